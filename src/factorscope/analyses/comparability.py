@@ -1,0 +1,265 @@
+"""Which factors come back in independent halves of the data (Everett 1983)."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from factorscope.analyses.hierarchy import Hierarchy, fit_hierarchy
+from factorscope.analyses.replicates import Replicates, check_resampling
+from factorscope.analyses.result import Result
+from factorscope.analyses.sample import MIN_ROWS, prepare
+from factorscope.core.factoring import Model
+from factorscope.core.hierarchy import compare_halves, level_columns
+from factorscope.core.linalg import Array
+from factorscope.core.resampling import generator, halves
+from factorscope.data.source import set_aside
+from factorscope.errors import (
+    DataError,
+    FactorscopeWarning,
+    check_share,
+    listing,
+    plural,
+    warn_all,
+)
+from factorscope.text import decimal, spans
+
+_SUPPORT_DRAWS = 1000
+_CLEAR = 0.9  # A floor with less support than this is a close call.
+
+
+@dataclass(frozen=True, eq=False)
+class Groups:
+    """Two groups of rows that take the place of random halves."""
+
+    name: str
+    labels: list[Hashable]
+    weights: Array
+
+    def __str__(self) -> str:
+        sizes = zip(self.labels, self.weights.sum(axis=1), strict=True)
+        return f"{self.name} " + " against ".join(f"{label} (n = {n:,.0f})" for label, n in sizes)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparability(Result):
+    """How closely each factor of a hierarchy agrees between two halves of the data."""
+
+    hierarchy: Hierarchy
+    draws: Array  # (splits, r and phi, factors); NaN where a half could not be fitted.
+    seed: int
+    groups: Groups | None = None
+
+    @property
+    def n_splits(self) -> int:
+        return len(self.draws)
+
+    @property
+    def n_obs(self) -> int | None:
+        return self.hierarchy.n_obs
+
+    @cached_property
+    def coefficients(self) -> pd.DataFrame:
+        """One row per split and factor: score correlation `r` and congruence `phi`."""
+        ids = self.hierarchy.factors
+        return pd.DataFrame(
+            {
+                "split": np.repeat(np.arange(1, self.n_splits + 1), len(ids)),
+                "level": np.tile(self.hierarchy.tree.level, self.n_splits),
+                "factor": ids * self.n_splits,
+                "r": self.draws[:, 0].ravel(),
+                "phi": self.draws[:, 1].ravel(),
+            }
+        )
+
+    @cached_property
+    def summary(self) -> pd.DataFrame:
+        """Per factor, the median and minimum over the `n_ok` splits that could be fitted."""
+        lowest = np.fmin.reduce(self.draws)
+        columns = {
+            "level": self.hierarchy.tree.level,
+            "r_median": self.medians[0],
+            "r_min": lowest[0],
+            "phi_median": self.medians[1],
+            "phi_min": lowest[1],
+            "n_ok": np.isfinite(self.draws[:, 0]).sum(axis=0),
+        }
+        return pd.DataFrame(columns, index=pd.Index(self.hierarchy.factors, name="factor"))
+
+    @cached_property
+    def medians(self) -> Array:
+        """The median r and phi of every factor."""
+        return _median(np.moveaxis(self.draws, 0, -1))
+
+    @cached_property
+    def level_minima(self) -> pd.Series:
+        """Per level, the median coefficient of its weakest factor."""
+        index = pd.RangeIndex(1, self.hierarchy.k_max + 1, name="k")
+        return pd.Series(self._minima(self.medians[0]), index, name="r_median")
+
+    def floor(self, threshold: float = 0.9) -> int:
+        """Return the deepest level whose every factor reaches `threshold`, or 0."""
+        return int(_deepest(self.level_minima.to_numpy(), threshold))
+
+    def floor_support(self, threshold: float = 0.9) -> pd.Series:
+        """Return how often each depth is the floor when the splits are themselves resampled.
+
+        This shows whether more splits could change the floor, not whether new data would.
+        """
+        floors = _deepest(self._resampled_minima, threshold)
+        shares = np.bincount(floors, minlength=self.hierarchy.k_max + 1) / len(floors)
+        return pd.Series(shares, pd.RangeIndex(len(shares), name="floor"), name="share")
+
+    def verdict(self, threshold: float = 0.9) -> str:
+        """Say which levels replicate, which shallower ones fail, and whether the call is close."""
+        floor, rule = self.floor(threshold), f"(r ≥ {decimal(threshold)})"
+        passing = [k for k, r in enumerate(self.level_minima, 1) if r >= threshold]
+        if len(passing) > 1:
+            text = f"Levels {spans(passing)} replicate {rule}"
+        else:
+            text = (
+                f"Only level {floor} replicates {rule}" if floor else f"No level replicates {rule}"
+            )
+        if failing := [k for k in range(1, floor) if k not in passing]:
+            text += f", but not level {spans(failing)}"
+        support = self.floor_support(threshold)
+        if support[floor] < _CLEAR:
+            text += f"; a close call with a floor of {support.drop(floor).idxmax()}"
+        return text
+
+    @cached_property
+    def _resampled_minima(self) -> Array:
+        values = self.draws[:, 0].T.astype(np.float32)
+        rng, n = generator(self.seed), self.n_splits
+        step = max(1, 2**22 // values.size)
+        sizes = [min(step, _SUPPORT_DRAWS - i) for i in range(0, _SUPPORT_DRAWS, step)]
+        medians = [_median(values.take(rng.integers(n, size=(size, n)), axis=1)) for size in sizes]
+        return self._minima(np.hstack(medians).T)
+
+    def _minima(self, medians: Array) -> Array:
+        starts = [level_columns(k).start for k in range(1, self.hierarchy.k_max + 1)]
+        return np.minimum.reduceat(medians, starts, axis=-1)
+
+    @property
+    def cautions(self) -> list[Warning]:
+        found = self.hierarchy.cautions
+        if failed := int(np.isnan(self.draws).any(axis=(1, 2)).sum()):
+            found.append(
+                FactorscopeWarning(
+                    f"In {failed} of {plural(self.n_splits, 'split')} a half could not be fitted "
+                    "at some level (a constant item, an unobserved pair or no convergence). "
+                    "n_ok counts the others."
+                )
+            )
+        return found
+
+    def _heading(self) -> list[str]:
+        design = self.groups or f"{plural(self.n_splits, 'random split')}, seed {self.seed}"
+        return [
+            f"Comparability: {design}",
+            self.hierarchy.describe(),
+            f"{self.verdict()}. The floor is {self.floor()}.",
+        ]
+
+    def _table(self) -> pd.DataFrame:
+        return self.summary
+
+
+def _median(values: Array) -> Array:
+    """Return medians over the last axis, skipping NaN. Faster than numpy's, and silent."""
+    ordered = np.sort(values, axis=-1)
+    count = np.isfinite(ordered).sum(axis=-1, keepdims=True)
+    middle = np.concatenate([(count - 1) // 2, count // 2], axis=-1)
+    return np.take_along_axis(ordered, middle, axis=-1).mean(axis=-1)
+
+
+def _deepest(minima: Array, threshold: float) -> Array:
+    passing = minima >= check_share("threshold", threshold)
+    return (passing * np.arange(1, minima.shape[-1] + 1)).max(axis=-1)
+
+
+def two_groups(hierarchy: Hierarchy, by: Any) -> Groups:
+    """Split the rows by a variable with two values; rows without a value join neither."""
+    hierarchy.sample.need_rows("Comparability")
+    column = hierarchy.sample.column("by", by)
+    codes, labels = pd.factorize(column, sort=True)
+    name = "groups" if column.name is None else str(column.name)
+    if len(labels) != 2:
+        raise DataError(
+            f"by needs exactly two groups, but {name} has {len(labels)}: {listing(labels)}. "
+            "Recode it into two."
+        )
+    return Groups(name, labels.tolist(), (codes == np.arange(2)[:, None]).astype(float))
+
+
+def split_replicates(hierarchy: Hierarchy, seed: int, groups: Groups | None) -> Replicates:
+    """Set up the splits of a hierarchy's rows; none is computed yet."""
+    n, p = hierarchy.sample.need_rows("Comparability").values.shape
+    smaller = n // 2 if groups is None else int(groups.weights.sum(axis=1).min())
+    if smaller < (needed := max(MIN_ROWS, hierarchy.k_max + 1)):
+        raise DataError(
+            f"Too few rows: one {'group' if groups else 'half'} has {smaller}, and "
+            f"{plural(hierarchy.k_max, 'level')} need at least {needed}. Lower k_max or add rows."
+        )
+    return Replicates(partial(_splits, hierarchy, seed, groups), 2 * (2 * n + 24 * p * p), 50)
+
+
+def _splits(hierarchy: Hierarchy, seed: int, groups: Groups | None, which: range) -> Array:
+    sample = hierarchy.sample
+    rows = sample.need_rows("Comparability")
+    matrices = rows.correlate(groups.weights if groups else halves(len(rows.values), seed, which))
+    if groups and (undefined := np.isnan(matrices).sum(axis=2)).any():
+        group, item = np.unravel_index(undefined.argmax(), undefined.shape)
+        raise DataError(
+            f"{sample.items[int(item)]} is constant or unanswered where {groups.name} is "
+            f"{groups.labels[group]}. Drop the item to compare these groups."
+        )
+    return compare_halves(hierarchy.tree, sample.matrix, matrices, hierarchy.model)
+
+
+def comparability(
+    data: Any,
+    k_max: int,
+    *,
+    n_splits: int = 200,
+    by: Any = None,
+    method: str = "pca",
+    rotation: str = "varimax",
+    cor: str = "pearson",
+    missing: str = "pairwise",
+    seed: int = 0,
+) -> Comparability:
+    """Fit every level in both halves of many random splits and compare the factors.
+
+    Parameters
+    ----------
+    data
+        Responses: a DataFrame, a 2-D array or a `Dataset`.
+    k_max
+        The deepest level.
+    n_splits
+        The number of random splits.
+    by
+        A column name, or one value per row, whose two groups replace the random halves.
+    method, rotation, cor, missing
+        As in `ackwards`.
+    seed
+        Split i depends only on this and on i.
+
+    Examples
+    --------
+    >>> import factorscope as fs
+    >>> fs.comparability(fs.datasets.bfi(), 5, by="gender").floor()
+    5
+    """
+    check_resampling("n_splits", n_splits, seed)
+    sample = prepare(set_aside(data, by), cor, missing)
+    hierarchy = fit_hierarchy(sample, k_max, Model(method, rotation))
+    groups = None if by is None else two_groups(hierarchy, by)
+    draws = split_replicates(hierarchy, seed, groups).take(1 if groups else n_splits, "Splits")
+    result = Comparability(hierarchy, draws, seed, groups)
+    warn_all(result.cautions)
+    return result

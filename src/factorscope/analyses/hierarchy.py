@@ -1,0 +1,254 @@
+"""The bass-ackwards hierarchy (Goldberg 2006; Waller 2007)."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from factorscope.analyses.result import Result
+from factorscope.analyses.sample import Sample, prepare
+from factorscope.core.factoring import Model
+from factorscope.core.hierarchy import Tree, fit_tree, level_columns
+from factorscope.core.linalg import Array
+from factorscope.errors import (
+    ConvergenceWarning,
+    DataError,
+    check_choice,
+    check_share,
+    check_whole,
+    warn_all,
+)
+from factorscope.text import spans
+
+if TYPE_CHECKING:
+    from factorscope.analyses.pruning import Pruning
+
+METHODS = {"pca": "principal components"}
+ROTATIONS = ("varimax", "varimax-r")
+MAX_LEVELS = 50
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Hierarchy(Result):
+    """Solutions with 1 to `k_max` factors, linked by the correlations of their scores.
+
+    Factor j of level k has the id `m{k}f{j}`.
+    """
+
+    sample: Sample
+    model: Model
+    tree: Tree
+    names: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def k_max(self) -> int:
+        return self.tree.k_max
+
+    @property
+    def n_obs(self) -> int | None:
+        return self.sample.n_obs
+
+    @cached_property
+    def factors(self) -> list[str]:
+        """Every factor id, level by level."""
+        return [f"m{k}f{j}" for k in range(1, self.k_max + 1) for j in range(1, k + 1)]
+
+    @cached_property
+    def loadings(self) -> pd.DataFrame:
+        """Items by factors."""
+        return pd.DataFrame(self.tree.loadings, self.sample.items, self.factors, copy=True)
+
+    @cached_property
+    def weights(self) -> pd.DataFrame:
+        """Items by factors: the weights that turn standardised answers into scores."""
+        return pd.DataFrame(self.tree.weights, self.sample.items, self.factors, copy=True)
+
+    @cached_property
+    def edges(self) -> pd.DataFrame:
+        """Score correlation `r` and congruence `phi` of all factors at different levels."""
+        return self.edge_table(*self.edge_positions())
+
+    @cached_property
+    def variance(self) -> pd.DataFrame:
+        """Per level, the `cumulative` share of variance explained and its `gain`."""
+        by_factor = (self.tree.loadings**2).mean(axis=0)
+        cumulative = np.bincount(self.tree.level, by_factor)
+        return self._by_level(cumulative=cumulative[1:], gain=np.diff(cumulative))
+
+    @cached_property
+    def fit(self) -> pd.DataFrame:
+        """Per level, the root mean square residual correlation and convergence."""
+        upper = np.triu_indices(len(self.sample.matrix), 1)
+        levels = (self.tree.loadings[:, level_columns(k)] for k in range(1, self.k_max + 1))
+        srmr = [np.sqrt(((self.sample.matrix - x @ x.T)[upper] ** 2).mean()) for x in levels]
+        return self._by_level(srmr=srmr, converged=self.tree.converged)
+
+    def top_items(self, level: int | None = None, *, cut: float = 0.3) -> pd.DataFrame:
+        """List each factor's items with an absolute loading of at least `cut`, largest first.
+
+        `level` defaults to the deepest.
+        """
+        k = self.k_max if level is None else check_whole("level", level, 1, self.k_max)
+        check_share("cut", cut)
+        labels = list(self.sample.source.labels.items())
+        rows = [
+            (factor, self.name(factor), *labels[i], column[i])
+            for factor, column in zip(self.factors, self.tree.loadings.T, strict=True)
+            if factor.startswith(f"m{k}f")
+            for i in np.argsort(-np.abs(column), kind="stable")
+            if abs(column[i]) >= cut
+        ]
+        return pd.DataFrame(rows, columns=["factor", "name", "item", "label", "loading"])
+
+    def predict(self, data: Any) -> pd.DataFrame:
+        """Score rows on every factor, keeping their index.
+
+        Items are matched by name and standardised as in the training data (after a fit to a
+        matrix, by the new rows' own means and SDs). A missing answer is replaced by its
+        regression on the row's other answers; a row more than half empty gets NaN.
+        """
+        z = self.sample.standardise(data)
+        return pd.DataFrame(z.to_numpy() @ self.tree.weights, z.index, self.factors, copy=False)
+
+    def with_labels(self, mapping: Mapping[str, str]) -> "Hierarchy":
+        """Return a copy whose factors carry these names in figures. Ids stay as they are."""
+        self.positions(mapping.keys())
+        names = {**self.names, **mapping}
+        return replace(self, names={key: str(name) for key, name in names.items() if name})
+
+    def prune(
+        self,
+        threshold: float = 0.9,
+        *,
+        criterion: str = "direct",
+        manual: Iterable[str] | str | None = None,
+    ) -> "Pruning":
+        """Flag factors that repeat another level's (Forbes 2023). Nothing is refitted.
+
+        Parameters
+        ----------
+        threshold
+            The absolute score correlation from which two factors are redundant.
+        criterion
+            "direct" compares each ancestor with the factor the climb started from;
+            "adjacent" compares each factor with its parent only.
+        manual
+            Ids to flag as well.
+        """
+        from factorscope.analyses.pruning import prune
+
+        return prune(self, threshold, criterion, manual)
+
+    def name(self, factor: str) -> str:
+        """Return a factor's name, or its id if it has none."""
+        return self.names.get(factor, factor)
+
+    def positions(self, factors: Iterable[str]) -> list[int]:
+        """Return the columns of these factor ids."""
+        if unknown := [factor for factor in factors if factor not in self.factors]:
+            raise DataError(
+                f"There is no factor {unknown[0]!r}; ids run from m1f1 to {self.factors[-1]}."
+            )
+        return [self.factors.index(factor) for factor in factors]
+
+    def edge_positions(self) -> tuple[Array, Array]:
+        """Return the source and target columns of all edges, one pair of levels after another."""
+        level = self.tree.level
+        source, target = np.nonzero(level[:, None] < level)
+        order = np.lexsort((level[target], level[source]))
+        return source[order], target[order]
+
+    def edge_table(self, source: Array, target: Array) -> pd.DataFrame:
+        """Tabulate the edges between these columns."""
+        ids = np.array(self.factors, dtype=object)
+        return pd.DataFrame(
+            {
+                "source": ids[source],
+                "target": ids[target],
+                "r": self.tree.r[source, target],
+                "phi": self.tree.phi[source, target],
+                "is_primary": self.tree.parent[target] == source,
+                "source_level": self.tree.level[source],
+                "target_level": self.tree.level[target],
+            }
+        )
+
+    def describe(self) -> str:
+        """Say what was fitted to what."""
+        return f"{self.sample.describe()} · {METHODS[self.model.method]}, {self.model.rotation}"
+
+    @property
+    def cautions(self) -> list[Warning]:
+        found = list(self.sample.cautions)
+        if failed := spans(np.flatnonzero(~self.tree.converged) + 1):
+            found.append(ConvergenceWarning(f"The fit did not converge at level {failed}."))
+        return found
+
+    @property
+    def notes(self) -> list[str]:
+        return [*self.sample.notes, *super().notes]
+
+    def _by_level(self, **columns: Any) -> pd.DataFrame:
+        return pd.DataFrame(columns, index=pd.RangeIndex(1, self.k_max + 1, name="k"))
+
+    def _heading(self) -> list[str]:
+        return [
+            f"Bass-ackwards hierarchy, levels {spans(range(1, self.k_max + 1))}",
+            self.describe(),
+            "A series of linked solutions, not a fitted hierarchical model: "
+            "edges are score correlations.",
+        ]
+
+    def _table(self) -> pd.DataFrame:
+        return self.variance.rename(columns={"cumulative": "variance explained"}).join(self.fit)
+
+
+def fit_hierarchy(sample: Sample, k_max: int, model: Model) -> Hierarchy:
+    """Fit a hierarchy to a prepared sample."""
+    check_choice("method", model.method, METHODS)
+    check_choice("rotation", model.rotation, ROTATIONS)
+    k_max = check_whole("k_max", sample.check_k("k_max", k_max), 1, MAX_LEVELS)
+    return Hierarchy(sample, model, fit_tree(sample.matrix, k_max, model))
+
+
+def ackwards(
+    data: Any,
+    k_max: int,
+    *,
+    method: str = "pca",
+    rotation: str = "varimax",
+    cor: str = "pearson",
+    missing: str = "pairwise",
+    n_obs: int | None = None,
+) -> Hierarchy:
+    """Fit 1 to `k_max` factors and link the levels by their score correlations.
+
+    Parameters
+    ----------
+    data
+        Responses (a DataFrame, 2-D array or `Dataset`) or a correlation matrix.
+    k_max
+        The deepest level.
+    method
+        "pca".
+    rotation
+        "varimax" runs to the optimum. "varimax-r" stops where R does, to reproduce
+        published output.
+    cor, missing
+        As in `correlations`.
+    n_obs
+        The sample size, if `data` is a matrix.
+
+    Examples
+    --------
+    >>> import factorscope as fs
+    >>> h = fs.ackwards(fs.datasets.bfi(), 5)
+    >>> h.top_items(5, cut=0.75)["item"].tolist()
+    ['N1', 'N2', 'N3']
+    """
+    result = fit_hierarchy(prepare(data, cor, missing, n_obs), k_max, Model(method, rotation))
+    warn_all(result.cautions)
+    return result

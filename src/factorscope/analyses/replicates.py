@@ -1,0 +1,153 @@
+"""Compute replicates in chunks, on all cores, keeping those already done."""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+
+from factorscope.core.linalg import Array
+from factorscope.errors import check_whole
+
+MAX_REPLICATES = 100_000
+_CHUNK_BYTES = 64 * 2**20
+
+
+class Replicates:
+    """A growing stack of replicates.
+
+    Parameters
+    ----------
+    compute
+        Maps a range of replicate numbers to an array with one entry for each.
+    cells
+        About how many floats one replicate needs while it is computed.
+    largest_chunk
+        A cap on the chunk size, so that small problems still divide among the cores.
+    """
+
+    def __init__(self, compute: Callable[[range], Array], cells: int, largest_chunk: int) -> None:
+        self._compute = compute
+        # Set by the problem alone, so that the number of cores cannot move even the last digit.
+        self._chunk = int(np.clip(_CHUNK_BYTES // (8 * cells), 1, largest_chunk))
+        self._blocks: list[Array] = []
+
+    def __len__(self) -> int:
+        return sum(map(len, self._blocks))
+
+    def take(self, count: int, label: str) -> Array:
+        """Return the first `count` replicates, with a progress bar if that takes a while."""
+        with progress(count, label) as advance:
+            for _ in self._extend(count):
+                advance(len(self))
+        return self._first(count)
+
+    def stream(self, count: int) -> Iterator[Array]:
+        """Yield longer and longer stacks, ending with the first `count` replicates.
+
+        Nothing runs between two yields, so the caller can stop or do other work there.
+        """
+        while True:
+            for _ in self._extend(min(count, len(self) + self._chunk * _n_workers())):
+                pass
+            yield self._first(count)
+            if len(self) >= count:
+                return
+
+    def _first(self, count: int) -> Array:
+        self._blocks = [np.concatenate(self._blocks)]
+        return self._blocks[0][:count]
+
+    def _extend(self, count: int) -> Iterator[None]:
+        todo = range(len(self), count)
+        chunks = [todo[i : i + self._chunk] for i in range(0, len(todo), self._chunk)]
+        for block in map_chunks(self._compute, chunks):
+            self._blocks.append(block)
+            yield
+
+
+def check_resampling(name: str, count: Any, seed: Any) -> None:
+    """Check a number of replicates and its seed."""
+    check_whole(name, count, 1, MAX_REPLICATES)
+    check_whole("seed", seed, 0)
+
+
+def map_chunks(compute: Callable[[Any], Any], chunks: list[Any]) -> Iterator[Any]:
+    """Yield `compute(chunk)` in order, through threads or the active joblib backend."""
+    if len(chunks) < 2:
+        yield from map(compute, chunks)
+        return
+    from joblib import Parallel, delayed
+
+    parallel = Parallel(_n_workers(), prefer="threads", return_as="generator", batch_size=1)
+    with _BLAS.single_threaded():
+        yield from parallel(delayed(compute)(chunk) for chunk in chunks)
+
+
+def _n_workers() -> int:
+    from joblib.parallel import get_active_backend
+
+    backend, asked = get_active_backend(prefer="threads")
+    # Past 8 threads, waiting for the interpreter lock costs more than another core gains.
+    return int(backend.effective_n_jobs(asked) if asked else min(_n_cores(), 8))
+
+
+@cache
+def _n_cores() -> int:
+    from joblib import cpu_count
+
+    return int(cpu_count())
+
+
+class _Blas:
+    """Holds BLAS to one thread while any of our runs, which may overlap, uses the cores."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._users = 0
+        self._controller: Any = None
+
+    @contextmanager
+    def single_threaded(self) -> Iterator[None]:
+        from threadpoolctl import ThreadpoolController
+
+        with self._lock:
+            if not self._users:
+                self._controller = self._controller or ThreadpoolController()
+                self._limit = self._controller.limit(limits=1, user_api="blas")
+            self._users += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._users -= 1
+                if not self._users:
+                    self._limit.restore_original_limits()
+
+
+_BLAS = _Blas()
+
+
+@contextmanager
+def progress(total: int, label: str) -> Iterator[Callable[[int], None]]:
+    """Yield a function to call with the count done; a bar appears after two seconds."""
+    start = perf_counter()
+    bar: Any = None
+
+    def advance(done: int) -> None:
+        nonlocal bar
+        if bar is not None:
+            bar.update(done - bar.n)
+        elif perf_counter() - start > 2:
+            from tqdm import tqdm
+
+            bar = tqdm(total=total, initial=done, desc=label, leave=False)
+
+    try:
+        yield advance
+    finally:
+        if bar is not None:
+            bar.close()

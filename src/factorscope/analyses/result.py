@@ -1,0 +1,70 @@
+"""What every result can do: describe itself, draw itself and open its panel."""
+
+from abc import ABC, abstractmethod
+from html import escape
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+if TYPE_CHECKING:
+    import altair as alt
+
+    from factorscope.explorers.workbench import Workbench
+
+
+class Result(ABC):
+    """Base of all results. Charts and widgets load only when first asked for."""
+
+    @property
+    def cautions(self) -> list[Warning]:
+        """Reasons for care, which the public functions also issue as warnings."""
+        return []
+
+    @property
+    def notes(self) -> list[str]:
+        """What was decided along the way, and every caution."""
+        return [str(caution) for caution in self.cautions]
+
+    @abstractmethod
+    def _heading(self) -> list[str]:
+        """Return a title, then lines with the settings and findings."""
+
+    @abstractmethod
+    def _table(self) -> pd.DataFrame:
+        """Return the table that the repr shows."""
+
+    def __repr__(self) -> str:
+        table = self._table()
+        body = [] if table.empty else ["", table.round(3).to_string(max_rows=60, max_cols=16)]
+        return "\n".join([*self._heading(), *body, *(f"Note: {note}" for note in self.notes)])
+
+    def _repr_html_(self) -> str:
+        title, *lines = map(escape, self._heading())
+        table = self._table()
+        body = "" if table.empty else table.round(3).to_html(max_rows=60, border=0, na_rep="")
+        notes = "".join(f"<p><b>Note.</b> {escape(note)}</p>" for note in self.notes)
+        # The classes stop Jupyter from typesetting a $ in an item's name as mathematics.
+        return (
+            f'<div class="tex2jax_ignore mathjax_ignore"><p><b>{title}</b><br>'
+            f"{'<br>'.join(lines)}</p>{body}{notes}</div>"
+        )
+
+    def chart(self, **options: Any) -> "alt.TopLevelMixin":
+        """Return this result's figure as an ordinary Altair chart."""
+        from factorscope.charts.catalogue import figure_of
+
+        return figure_of(self, **options).chart()
+
+    def save_figure(self, path: str | PathLike[str], **options: Any) -> Path:
+        """Save the figure as .svg, .png, .pdf or .html. Options are those of `chart`."""
+        from factorscope.export.figures import save_figure
+
+        return save_figure(self.chart(**options), path)
+
+    def explore(self) -> "Workbench":
+        """Open this result's panel alone, with this result's settings."""
+        from factorscope.explorers.opening import explore_result
+
+        return explore_result(self)

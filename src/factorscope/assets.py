@@ -1,0 +1,10 @@
+"""Find the front-end files and notebooks that ship with the package."""
+
+from pathlib import Path
+
+
+def asset(folder: str, name: str = "") -> Path:
+    """Return a path in `widgets` or `examples`: inside a wheel, or at the top of a checkout."""
+    package = Path(__file__).parent
+    root = package if (package / folder).is_dir() else package.parents[1]
+    return root / folder / name

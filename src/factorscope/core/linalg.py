@@ -1,0 +1,61 @@
+"""Small matrix operations on stacks."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+# An eigenvalue of a correlation matrix below this is zero up to rounding.
+SINGULAR = 1e-9
+
+
+def diagonal(matrices: Array) -> Array:
+    """Return a writable view of each matrix's diagonal."""
+    return np.einsum("...ii->...i", matrices)
+
+
+def to_correlation(covariance: Array) -> Array:
+    """Scale covariance matrices to a unit diagonal."""
+    sd = np.sqrt(diagonal(covariance))
+    result = covariance / (sd[..., :, None] * sd[..., None, :])
+    diagonal(result)[...] = 1.0
+    return result
+
+
+def descending_eigh(matrices: Array) -> tuple[Array, Array]:
+    """Return eigenvalues and eigenvectors, largest first."""
+    values, vectors = np.linalg.eigh(matrices)
+    return values[..., ::-1], vectors[..., ::-1]
+
+
+def smooth(matrices: Array, floor: float = 1e-4) -> tuple[Array, Array]:
+    """Floor the eigenvalues of the indefinite matrices, then restore their unit diagonal.
+
+    Returns the matrices and a mask of those that changed.
+    """
+    try:
+        # The usual case, at a tenth of the cost of the eigenvalues.
+        np.linalg.cholesky(matrices + SINGULAR * np.eye(matrices.shape[-1]))
+        return matrices, np.zeros(len(matrices), dtype=bool)
+    except np.linalg.LinAlgError:
+        values, vectors = np.linalg.eigh(matrices)
+    changed = values[:, 0] < -SINGULAR
+    floored = (vectors * np.maximum(values, floor)[:, None, :]) @ vectors.mT
+    return np.where(changed[:, None, None], to_correlation(floored), matrices), changed
+
+
+def dependent_columns(matrix: Array) -> Array:
+    """Return the columns of one correlation matrix that are part of an exact dependency."""
+    try:
+        np.linalg.cholesky(matrix - SINGULAR * np.eye(len(matrix)))
+        return np.empty(0, dtype=int)
+    except np.linalg.LinAlgError:
+        values, vectors = np.linalg.eigh(matrix)
+    return np.flatnonzero((vectors[:, values < SINGULAR] ** 2).sum(axis=1) > 1e-8)
+
+
+def signs(values: Array) -> Array:
+    """Return -1 or 1; unlike `numpy.sign`, zero counts as positive."""
+    return np.where(values < 0, -1.0, 1.0)

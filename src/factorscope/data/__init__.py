@@ -1,0 +1,1 @@
+"""Data containers, readers and bundled sets."""

@@ -1,0 +1,141 @@
+"""Responses, with their wording and the columns that are not items."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from html import escape
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from factorscope.errors import DataError, listing, plural
+
+
+@dataclass(frozen=True, eq=False, repr=False, init=False)
+class Dataset:
+    """Item responses with one row per case.
+
+    Parameters
+    ----------
+    responses
+        A DataFrame or 2-D array of numbers; NaN is a missing answer. It is copied.
+    labels
+        Item wording by item name. An item without wording is shown by its name.
+    extra
+        Other columns on the same rows, such as ids and groups.
+    notes
+        What a reader decided on the way in.
+    name
+        A title for the workbench.
+    missing_codes
+        Values that mean "no answer". Giving any list, even an empty one, also declares that
+        every other value is an answer, which turns off the check for stray codes such as 99.
+    """
+
+    responses: pd.DataFrame
+    labels: dict[str, str]
+    extra: pd.DataFrame
+    notes: tuple[str, ...]
+    name: str
+    missing_codes: tuple[float, ...] | None
+
+    def __init__(
+        self,
+        responses: Any,
+        *,
+        labels: Mapping[str, str] | None = None,
+        extra: pd.DataFrame | None = None,
+        notes: Iterable[str] = (),
+        name: str = "data",
+        missing_codes: Iterable[float] | float | None = None,
+    ) -> None:
+        frame = numeric_frame(responses)
+        codes = None if missing_codes is None else numeric_codes(missing_codes)
+        if codes:
+            frame = frame.mask(np.isin(frame.to_numpy(), codes))
+        if extra is None:
+            extra = pd.DataFrame(index=frame.index)
+        elif not extra.index.equals(frame.index):
+            raise DataError("extra must have the same rows, in the same order, as the responses.")
+        wording = {} if labels is None else {str(key): text for key, text in labels.items()}
+        vars(self).update(
+            responses=frame,
+            labels={item: str(wording.get(item, item)) for item in frame.columns.tolist()},
+            extra=extra,
+            notes=tuple(notes),
+            name=name,
+            missing_codes=codes,
+        )
+
+    def _heading(self) -> list[str]:
+        n, p = self.responses.shape
+        lines = [f"Dataset {self.name}: {plural(n, 'row')}, {plural(p, 'item')}"]
+        if len(self.extra.columns):
+            lines.append(f"Other columns: {listing(self.extra.columns)}")
+        return [*lines, *self.notes]
+
+    def __repr__(self) -> str:
+        return "\n".join([*self._heading(), f"Items: {listing(self.responses.columns)}"])
+
+    def _repr_html_(self) -> str:
+        # No respondent rows: a repr ends up in saved notebooks.
+        table = pd.DataFrame({"wording": self.labels, "answers": self.responses.count()})
+        heading = "<br>".join(map(escape, self._heading()))
+        return f"<p>{heading}</p>{table.to_html(max_rows=12, border=0)}"
+
+
+def numeric_codes(codes: Any) -> tuple[float, ...]:
+    """Return missing codes, given singly or as a list, as floats."""
+    try:
+        return tuple(float(code) for code in ([codes] if np.isscalar(codes) else codes))
+    except (TypeError, ValueError):
+        raise DataError(f"missing_codes must be numbers; got {codes!r}.") from None
+
+
+def as_frame(data: Any) -> pd.DataFrame:
+    """Return a DataFrame as it is, and a 2-D array with columns V1, V2, ..."""
+    if isinstance(data, pd.DataFrame):
+        return data
+    if not isinstance(data, np.ndarray | list | tuple):
+        raise DataError(
+            f"data must be a DataFrame, a 2-D array or a Dataset; got {type(data).__name__}. "
+            "To open a file, use fs.read(path)."
+        )
+    try:
+        array = np.asanyarray(data)
+    except ValueError:
+        raise DataError("The rows of data differ in length.") from None
+    if array.ndim != 2:
+        raise DataError(f"data must have rows and columns; got an array of shape {array.shape}.")
+    return pd.DataFrame(array, columns=[f"V{j + 1}" for j in range(array.shape[1])], copy=False)
+
+
+def numeric_frame(data: Any) -> pd.DataFrame:
+    """Return a float copy of a table with unique text column names, or say what is in the way."""
+    frame = as_frame(data)
+    names = pd.Index([str(name) for name in frame.columns.tolist()])
+    if names.has_duplicates:
+        repeated = listing(names[names.duplicated()].unique())
+        raise DataError(f"Item names must be unique; repeated: {repeated}. Rename or drop them.")
+    other = [j for j, dtype in enumerate(frame.dtypes) if dtype.kind not in "biuf"]
+    if other:
+        frame, found = frame.copy(deep=False), []
+        for j in other:
+            column = frame.iloc[:, j].astype(object)
+            numbers = pd.to_numeric(column, errors="coerce")
+            text = column[(numbers.isna() & column.notna()) | (numbers.dtype.kind == "c")]
+            found += [f"{names[j]} (holds {str(value)[:30]!r})" for value in text.iloc[:1]]
+            frame.isetitem(j, numbers.to_numpy())
+        if found:
+            raise DataError(
+                f"These items are not numeric: {listing(found, 5)}. Drop or recode them, or open "
+                "the file with fs.read, which sets such columns aside."
+            )
+    values = frame.to_numpy(dtype=float, na_value=np.nan, copy=True)
+    infinite = np.isinf(values).any(axis=0)
+    if infinite.any():
+        raise DataError(
+            f"These items hold infinite values: {listing(names[infinite])}. "
+            "Correct them or set them to NaN."
+        )
+    return pd.DataFrame(values, index=frame.index, columns=names, copy=False)

@@ -1,0 +1,31 @@
+"""Data sets that ship with the package. NOTICE gives their credit and terms."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from factorscope.data.dataset import Dataset
+
+_FOLDER = Path(__file__).parent / "bundled"
+
+
+def bfi() -> Dataset:
+    """Return 2,800 people's answers to 25 Big Five items, on a scale from 1 to 6.
+
+    The data come from the SAPA project (Revelle, Wilt and Rosenthal 2010) by way of the R
+    package psych; the items are from the International Personality Item Pool. `extra` holds
+    gender (1 male, 2 female), education (1 some high school to 5 graduate degree) and age.
+    No item is reverse-keyed.
+    """
+    return _bundled("bfi")
+
+
+def _bundled(name: str) -> Dataset:
+    table = pd.read_csv(_FOLDER / f"{name}.csv", index_col="id")
+    wording = pd.read_csv(_FOLDER / f"{name}_items.csv")
+    return Dataset(
+        table[wording["item"]],
+        labels=dict(zip(wording["item"], wording["text"], strict=True)),
+        extra=table.drop(columns=wording["item"]),
+        name=name,
+    )

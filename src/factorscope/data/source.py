@@ -1,0 +1,38 @@
+"""Decide what kind of data the user passed."""
+
+from typing import Any
+
+import pandas as pd
+
+from factorscope.data.correlations import Correlations, is_matrix
+from factorscope.data.dataset import Dataset
+from factorscope.errors import DataError
+
+Source = Dataset | Correlations
+
+
+def as_source(data: Any, n_obs: int | None = None) -> Source:
+    """Wrap a table as responses or, if it plainly is one, as a correlation matrix."""
+    source = data if isinstance(data, Source) else Dataset(data)
+    if isinstance(source, Dataset) and is_matrix(source.responses):
+        return Correlations(source.responses, n_obs, labels=source.labels, name=source.name)
+    if n_obs is None:
+        return source
+    if isinstance(source, Dataset):
+        raise DataError("n_obs is for a correlation matrix; with responses the rows are counted.")
+    return Correlations(**{**vars(source), "n_obs": n_obs})
+
+
+def set_aside(data: Any, *columns: Any) -> Any:
+    """Move the columns named as groups out of the items; other arguments are passed over."""
+    table = data.responses if isinstance(data, Dataset) else data
+    if not isinstance(table, pd.DataFrame):
+        return data
+    names = list({name: 0 for name in columns if isinstance(name, str) and name in table.columns})
+    if not names:
+        return data
+    items = table.drop(columns=names)
+    if not isinstance(data, Dataset):
+        return Dataset(items, extra=table[names])
+    extra = data.extra.assign(**{name: table[name] for name in names})
+    return Dataset(**{**vars(data), "responses": items, "extra": extra})

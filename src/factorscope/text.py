@@ -1,0 +1,23 @@
+"""Numbers and ranges as a paper prints them."""
+
+from collections.abc import Iterable
+from itertools import groupby
+from math import isnan
+
+
+def decimal(value: float, digits: int = 2) -> str:
+    """Format a coefficient without its leading zero: .93, -.41."""
+    if isnan(value):
+        return "n/a"
+    return f"{value:z.{digits}f}".replace("0.", ".", 1) if abs(value) < 1 else f"{value:.{digits}f}"
+
+
+def spans(numbers: Iterable[int]) -> str:
+    """Join sorted whole numbers into runs: 1-3, 5."""
+    runs = [[n for _, n in run] for _, run in groupby(enumerate(numbers), lambda x: x[1] - x[0])]
+    return ", ".join(f"{run[0]}–{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
+
+
+def shorten(text: str, width: int) -> str:
+    """Cut text to `width` characters, marking the cut."""
+    return text if len(text) <= width else text[: width - 1].rstrip() + "…"
