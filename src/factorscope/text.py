@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from itertools import groupby
 from math import isnan
+from unicodedata import east_asian_width
 
 
 def decimal(value: float, digits: int = 2) -> str:
@@ -21,3 +22,8 @@ def spans(numbers: Iterable[int]) -> str:
 def shorten(text: str, width: int) -> str:
     """Cut text to `width` characters, marking the cut."""
     return text if len(text) <= width else text[: width - 1].rstrip() + "…"
+
+
+def text_width(text: str) -> float:
+    """Estimate how many average characters wide a text is."""
+    return sum(2 if east_asian_width(c) in "WF" else 1.25 if c.isupper() else 0.95 for c in text)

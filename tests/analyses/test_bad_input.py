@@ -36,7 +36,7 @@ def test_bad_data_names_the_cause(data, message):
 
 @pytest.mark.parametrize("k", [0, 7, 2.5, "3", True])
 def test_impossible_k(k):
-    with pytest.raises(fs.DataError, match="k_max.*6 items"):
+    with pytest.raises(fs.DataError, match=r"k_max.*6 items"):
         fs.ackwards(DATA, k)
 
 

@@ -37,6 +37,7 @@ class Groups:
 
     name: str
     labels: list[Hashable]
+    values: Array
     weights: Array
 
     def __str__(self) -> str:
@@ -112,6 +113,10 @@ class Comparability(Result):
         floors = _deepest(self._resampled_minima, threshold)
         shares = np.bincount(floors, minlength=self.hierarchy.k_max + 1) / len(floors)
         return pd.Series(shares, pd.RangeIndex(len(shares), name="floor"), name="share")
+
+    def weak(self, threshold: float = 0.9) -> list[str]:
+        """Return the ids of the factors whose median coefficient falls short of `threshold`."""
+        return [self.hierarchy.factors[j] for j in np.flatnonzero(~(self.medians[0] >= threshold))]
 
     def verdict(self, threshold: float = 0.9) -> str:
         """Say which levels replicate, which shallower ones fail, and whether the call is close."""
@@ -192,7 +197,7 @@ def two_groups(hierarchy: Hierarchy, by: Any) -> Groups:
             f"by needs exactly two groups, but {name} has {len(labels)}: {listing(labels)}. "
             "Recode it into two."
         )
-    return Groups(name, labels.tolist(), (codes == np.arange(2)[:, None]).astype(float))
+    return Groups(name, labels.tolist(), column.to_numpy(), 1.0 * (codes == [[0], [1]]))
 
 
 def split_replicates(hierarchy: Hierarchy, seed: int, groups: Groups | None) -> Replicates:

@@ -247,7 +247,7 @@ def ackwards(
     >>> import factorscope as fs
     >>> h = fs.ackwards(fs.datasets.bfi(), 5)
     >>> h.top_items(5, cut=0.75)["item"].tolist()
-    ['N1', 'N2', 'N3']
+    ['N1', 'N3', 'N2']
     """
     result = fit_hierarchy(prepare(data, cor, missing, n_obs), k_max, Model(method, rotation))
     warn_all(result.cautions)

@@ -39,7 +39,8 @@ class Spearman:
         ranks = np.stack([self._ranks(j, w) for j in range(len(self._codes))], axis=1)
         result = to_correlation(weighted_products(ranks, w[None]))[0]
         # A pair with holes has its own rows, and so its own ranks.
-        pairs = {(min(i, j), max(i, j)) for i in self._incomplete for j in range(len(result))}
+        holed: list[int] = self._incomplete.tolist()
+        pairs = {(min(i, j), max(i, j)) for i in holed for j in range(len(result))}
         for i, j in pairs:
             shared = w * (self._observed[i] & self._observed[j])
             x, y = self._ranks(i, shared), self._ranks(j, shared)

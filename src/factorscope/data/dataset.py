@@ -87,7 +87,12 @@ class Dataset:
 def numeric_codes(codes: Any) -> tuple[float, ...]:
     """Return missing codes, given singly or as a list, as floats."""
     try:
-        return tuple(float(code) for code in ([codes] if np.isscalar(codes) else codes))
+        return tuple(
+            map(
+                float,
+                codes if isinstance(codes, Iterable) and not isinstance(codes, str) else [codes],
+            )
+        )
     except (TypeError, ValueError):
         raise DataError(f"missing_codes must be numbers; got {codes!r}.") from None
 

@@ -1,6 +1,7 @@
 """Open a file of responses as a `Dataset`."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
@@ -105,7 +106,7 @@ def reversed_items(data: Dataset, reverse: Iterable[str] | str) -> Dataset:
             low, high = scale
         responses[name] = low + high - responses[name]
     notes = (*data.notes, f"Reversed {listing(names)}.")
-    return Dataset(**{**vars(data), "responses": responses, "notes": notes})
+    return replace(data, responses=responses, notes=notes)
 
 
 def _named(above: list[list[str]], body: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:

@@ -1,5 +1,6 @@
 """Decide what kind of data the user passed."""
 
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -20,7 +21,7 @@ def as_source(data: Any, n_obs: int | None = None) -> Source:
         return source
     if isinstance(source, Dataset):
         raise DataError("n_obs is for a correlation matrix; with responses the rows are counted.")
-    return Correlations(**{**vars(source), "n_obs": n_obs})
+    return replace(source, n_obs=n_obs)
 
 
 def set_aside(data: Any, *columns: Any) -> Any:
@@ -35,4 +36,4 @@ def set_aside(data: Any, *columns: Any) -> Any:
     if not isinstance(data, Dataset):
         return Dataset(items, extra=table[names])
     extra = data.extra.assign(**{name: table[name] for name in names})
-    return Dataset(**{**vars(data), "responses": items, "extra": extra})
+    return replace(data, responses=items, extra=extra)

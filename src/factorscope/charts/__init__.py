@@ -1,0 +1,1 @@
+"""Result tables to Altair: one module per view, one theme."""

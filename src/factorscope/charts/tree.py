@@ -1,0 +1,236 @@
+"""The hierarchy as a tree of factors."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from itertools import pairwise
+from textwrap import wrap
+from typing import Any
+
+import altair as alt
+import numpy as np
+
+from factorscope.analyses.hierarchy import Hierarchy
+from factorscope.analyses.pruning import Pruning
+from factorscope.charts.figure import Figure, Rows
+from factorscope.charts.theme import (
+    AMBER,
+    BLUE,
+    CHARACTER_WIDTH,
+    GREY,
+    INK,
+    PAPER,
+    RED,
+    at,
+    expr,
+    layer,
+)
+from factorscope.charts.tree_layout import label_spots, place
+from factorscope.errors import check_share, check_whole, plural
+from factorscope.text import decimal, shorten, text_width
+
+_LEFT = 78  # Room for the level captions.
+_LABEL_FROM = 0.2  # Weaker edges are too many to label; their tooltip gives the value.
+
+
+@dataclass(frozen=True)
+class _Grid:
+    """Pixel sizes, which grow with the factor names."""
+
+    width: float
+    height: float
+    pitch: float
+    drop: float
+    rows: list[int]
+
+    def x(self, place: float) -> float:
+        return round(_LEFT + self.width / 2 + place * self.pitch, 1)
+
+    def y(self, level: int) -> float:
+        return self.height / 2 + self.rows.index(level) * (self.height + self.drop)
+
+
+def tree_figure(
+    hierarchy: Hierarchy,
+    pruning: Pruning | None = None,
+    *,
+    cut: float = 0.3,
+    hide_pruned: bool = False,
+    k_min: int = 1,
+    weak: Collection[str] = (),
+    selected: str | None = None,
+) -> Figure:
+    """Draw levels `k_min` and deeper, with edges of at least `cut` and `weak` factors marked."""
+    check_share("cut", cut)
+    check_whole("k_min", k_min, 1, hierarchy.k_max)
+    tree, ids = hierarchy.tree, hierarchy.factors
+    kept = np.ones(len(ids), dtype=bool) if pruning is None else pruning.is_kept
+    reduced = pruning if hide_pruned else None
+    shown = (tree.level >= k_min) & (kept | (reduced is None))
+    parents = tree.parent if reduced is None else reduced.parents
+    parent = {j: int(parents[j]) for j in np.flatnonzero(shown).tolist()}
+    parent = {j: above if above in parent else -1 for j, above in parent.items()}
+    adjacent = (tree.level[:, None] == tree.level - 1) & shown[:, None] & shown
+    routes = place(tree.level, parent, adjacent * tree.r**2) if parent else {}
+
+    lines = {j: _name_lines(hierarchy.names.get(ids[j], "")) for j in parent}
+    grid = _grid(list(lines.values()), routes, list(range(k_min, hierarchy.k_max + 1)))
+    shares = (tree.loadings**2).mean(axis=0)
+    nodes: Rows = [
+        {
+            "pick": ids[j],
+            "name": hierarchy.name(ids[j]),
+            "lines": [*lines[j], ids[j]] if lines[j] else [ids[j]],
+            "variance": f"{shares[j]:.1%}",
+            "status": "kept" if kept[j] else "pruned",
+            "weak": ids[j] in weak,
+            **_box(grid.x(routes[j][-1]), grid.y(tree.level[j]), grid.width, grid.height),
+        }
+        for j in parent
+    ]
+    pairs = np.argwhere(adjacent).tolist()
+    if reduced is not None:
+        pairs = [[above, j] for j, above in parent.items() if above >= 0]
+    edges, labels = _edges(hierarchy, pairs, routes, grid, kept)
+    cumulative = np.bincount(tree.level, shares)
+    levels = [
+        {"x": 0, "y": grid.y(k), "lines": [plural(k, "factor"), f"{cumulative[k]:.1%}"]}
+        for k in grid.rows
+    ]
+    width = max([430, *(node["right"] + 6 for node in nodes), *(edge["x2"] + 14 for edge in edges)])
+    key = _key(nodes, grid.y(grid.rows[-1]) + grid.height / 2 + 24)
+    return Figure(
+        _template,
+        {"nodes": nodes, "edges": edges, "labels": labels, "levels": levels, **key},
+        {"cut": cut, "selected": selected or ""},
+        (width, key["caption"][0]["y"] + 8),
+    )
+
+
+def _name_lines(name: str) -> list[str]:
+    lines = wrap(name, 18)
+    return [*lines[:2], shorten(" ".join(lines[2:]), 18)] if len(lines) > 2 else lines
+
+
+def _grid(names: list[list[str]], routes: dict[int, list[float]], levels: list[int]) -> _Grid:
+    width = max([52, *(text_width(line) * CHARACTER_WIDTH + 12 for n in names for line in n)])
+    across = max((max(route) for route in routes.values()), default=0) + 1
+    gap = float(np.clip(620 / across - width, 14, 70))
+    height = 24 + 12 * max(map(len, names), default=0)
+    return _Grid(round(width), height, round(width + gap), 42, levels)
+
+
+def _box(x: float, y: float, width: float, height: float) -> dict[str, Any]:
+    sides = {"left": x - width / 2, "right": x + width / 2}
+    return {"x": x, "y": y, **sides, "top": y - height / 2, "bottom": y + height / 2}
+
+
+def _edges(
+    hierarchy: Hierarchy,
+    pairs: list[list[int]],
+    routes: dict[int, list[float]],
+    grid: _Grid,
+    kept: Any,
+) -> tuple[Rows, Rows]:
+    """Return the straight pieces of all edges, which cross a row only in a lane, and labels."""
+    tree, ids, half = hierarchy.tree, hierarchy.factors, grid.height / 2
+    pieces: Rows = []
+    last: Rows = []
+    for source, target in sorted(pairs, key=lambda pair: abs(tree.r[pair[0], pair[1]])):
+        r, top = float(tree.r[source, target]), int(tree.level[source])
+        points = [(grid.x(routes[source][-1]), grid.y(top) + half)]
+        for k, lane in enumerate(routes[target], top + 1):
+            points += [(grid.x(lane), grid.y(k) - half), (grid.x(lane), grid.y(k) + half)]
+        edge = {"source": ids[source], "target": ids[target], "r": round(r, 4)}
+        edge["faded"] = not (kept[source] and kept[target])
+        for (x, y), (x2, y2) in pairwise(points[:-1]):
+            pieces.append({**edge, "x": x, "y": y, "x2": x2, "y2": y2})
+        if abs(r) >= _LABEL_FROM:
+            last.append(pieces[-1])
+    ends = np.array([[e["x"], e["y"], e["x2"], e["y2"]] for e in last]).reshape(-1, 4)
+    spots = label_spots(ends, np.abs([edge["r"] for edge in last]), 24)
+    labels: Rows = [
+        {"r": edge["r"], "text": decimal(edge["r"]).replace("-", "−")}
+        | _box(round(spot[0], 1), round(spot[1], 1), 22, 11)
+        for edge, spot in zip(last, spots, strict=True)
+        if spot
+    ]
+    return pieces, labels
+
+
+def _key(nodes: Rows, y: float) -> dict[str, Rows]:
+    """Lay out the legend, with an entry only for the kinds of factor that occur."""
+    entries: list[tuple[str, dict[str, Any]]] = [("positive", {"r": 0.7}), ("negative", {"r": -0.7})]
+    if any(node["status"] == "pruned" for node in nodes):
+        entries.append(("pruned", {"status": "pruned"}))
+    if any(node["weak"] for node in nodes):
+        entries.append(("does not replicate", {"weak": True}))
+    key: Rows = []
+    x = 0.0
+    for text, look in entries:
+        key.append({"text": text, "x2": x + 24, "y2": y, **_box(x + 12, y, 24, 12), **look})
+        x += 44 + len(text) * CHARACTER_WIDTH
+    return {"key": key, "caption": [{"x": 0, "y": y + 18}]}
+
+
+def _template() -> Any:
+    line = {
+        "stroke": expr(f"datum.r < 0 ? '{RED}' : '{BLUE}'"),
+        "strokeDash": expr("datum.r < 0 ? [5, 3] : [1, 0]"),
+        "strokeWidth": expr("0.5 + 3.2 * datum.r * datum.r"),
+        "opacity": expr("datum.faded ? 0.45 : 1"),
+    }
+    pruned = "datum.status == 'pruned'"
+    chosen = "datum.pick === selected"
+    box = {
+        "cornerRadius": 4,
+        "fill": expr(f"{chosen} ? '{BLUE}' : {pruned} ? '{GREY}' : paper"),
+        "fillOpacity": expr(f"{chosen} ? 0.25 : {pruned} ? 0.15 : 1"),
+        "stroke": expr(f"{chosen} ? '{BLUE}' : {pruned} ? '{GREY}' : ink"),
+        "strokeWidth": expr(f"{chosen} ? 2.5 : 1"),
+        "strokeDash": expr(f"{pruned} ? [3, 2] : [1, 0]"),
+    }
+    flag = {"shape": "triangle-up", "size": 110, "fill": AMBER, "stroke": INK, "strokeWidth": 0.7}
+    corners = {**at("left", "top"), "x2": "right:Q", "y2": "bottom:Q"}
+    about = [
+        alt.Tooltip("name:N", title="Factor"),
+        alt.Tooltip("variance:N", title="Variance explained"),
+        alt.Tooltip("status:N", title="Status"),
+    ]
+    centred = {"lineHeight": 12, "dy": expr("-6 * (length(datum.lines) - 1) + 0.5")}
+    strong = "abs(datum.r) >= cut"
+    nodes, labels, key = layer("nodes"), layer("labels").transform_filter(strong), layer("key")
+    return alt.layer(
+        layer("edges", name="edge")
+        .transform_filter(strong)
+        .mark_rule(**line)
+        .encode(**at(), x2="x2:Q", y2="y2:Q")
+        .encode(tooltip=["source:N", "target:N", alt.Tooltip("r:Q", format=".3f")]),
+        labels.mark_rect(fill=PAPER, opacity=0.9, cornerRadius=3, aria=False).encode(**corners),
+        labels.mark_text(fontSize=10, dy=0.5).encode(**at(), text="text:N"),
+        layer("nodes", name="node")
+        .mark_rect(cursor="pointer", **box)
+        .encode(**corners, tooltip=about),
+        nodes.mark_text(cursor="pointer", opacity=expr(f"{pruned} ? 0.62 : 1"), **centred).encode(
+            **at(), text="lines:N", tooltip=about
+        ),
+        layer("nodes", name="weak")
+        .transform_filter("datum.weak")
+        .mark_point(opacity=1, **flag)
+        .encode(**at("right", "top")),
+        layer("levels")
+        .mark_text(align="left", opacity=0.75, **centred)
+        .encode(**at(), text="lines:N"),
+        key.transform_filter("datum.r")
+        .mark_rule(**line)
+        .encode(**at("left"), x2="x2:Q", y2="y2:Q"),
+        key.transform_filter("datum.status").mark_rect(**box).encode(**corners),
+        key.transform_filter("datum.weak").mark_point(opacity=1, **flag).encode(**at()),
+        key.mark_text(align="left", dx=5).encode(**at("right"), text="text:N"),
+        layer("caption")
+        .transform_calculate(
+            text="'Edges are score correlations of at least ' + replace(format(cut, '.2f'), '0.', "
+            "'.') + '. Percentages are variance explained.'"
+        )
+        .mark_text(align="left", opacity=0.75)
+        .encode(**at(), text="text:N"),
+    )

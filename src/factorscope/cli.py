@@ -1,0 +1,108 @@
+"""The `factorscope` command."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib.util import find_spec
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from factorscope import __version__
+from factorscope.assets import asset
+from factorscope.data.reading import read
+from factorscope.errors import DataError
+
+_BUNDLED = "fs.datasets.bfi()"
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    """Run a subcommand; bad input ends in one sentence and a non-zero exit."""
+    parser = argparse.ArgumentParser(prog="factorscope", description="Interactive factor analysis.")
+    parser.add_argument("--version", action="version", version=__version__)
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    lab = commands.add_parser(
+        "lab",
+        help="open the workbench in JupyterLab",
+        usage="factorscope lab [FILE] [JupyterLab options]",
+        description="Open JupyterLab on a copy of the tour notebook in the current folder, with "
+        "the workbench on FILE or on the bundled data. An existing copy is opened as it is.",
+        allow_abbrev=False,
+    )
+    lab.set_defaults(run=_lab)
+    options, rest = parser.parse_known_args(argv)
+    try:
+        options.run(rest)
+    except (DataError, OSError) as error:
+        sys.exit(f"factorscope: {error}")
+
+
+def _lab(arguments: list[str]) -> None:
+    if find_spec("jupyterlab") is None:
+        raise DataError('JupyterLab is not installed. Install factorscope with its "lab" extra.')
+    from jupyterlab.labapp import main as launch
+
+    file, passed = _split_file(arguments)
+    notebook = tour_copy(file, _root_folder(passed))
+    starter = f"--LabApp.extra_labextensions_path={asset('widgets', 'lab')}"
+    launch([str(notebook), starter, *passed])
+
+
+def _split_file(arguments: list[str]) -> tuple[Path | None, list[str]]:
+    """Find FILE among options we do not know: in `--port 8890`, 8890 is not it."""
+    for i, argument in enumerate(arguments):
+        after_option = i > 0 and arguments[i - 1].startswith("-") and "=" not in arguments[i - 1]
+        is_value = after_option and arguments[i - 1] not in _flags()
+        if not argument.startswith("-") and not is_value:
+            return Path(argument), [*arguments[:i], *arguments[i + 1 :]]
+    return None, arguments
+
+
+def _flags() -> list[str]:
+    from jupyter_server import serverapp
+    from jupyterlab.labapp import LabApp
+
+    return [f"{'-' * min(len(name), 2)}{name}" for name in {**serverapp.flags, **LabApp.flags}]
+
+
+def _root_folder(arguments: list[str]) -> Path:
+    """JupyterLab opens only notebooks below its root, so the copy goes there."""
+    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+    parser.add_argument("--notebook-dir", "--ServerApp.root_dir", dest="root", default=".")
+    return Path(parser.parse_known_args(arguments)[0].root).expanduser().resolve()
+
+
+def tour_copy(file: Path | None, folder: Path) -> Path:
+    """Return a notebook in `folder` for this file, writing one only under a free name."""
+    import nbformat
+
+    notebook: Any = nbformat.read(asset("examples", "tour.ipynb"), 4)
+    origin = None
+    if file is not None:
+        read(file)
+        path = file.expanduser().resolve()
+        origin = (path.relative_to(folder) if path.is_relative_to(folder) else path).as_posix()
+        notebook.cells = [c for c in notebook.cells if "bundled" not in c.metadata.get("tags", [])]
+        for cell in notebook.cells:
+            cell.source = cell.source.replace(_BUNDLED, f"fs.read({origin!r})")
+    notebook.metadata["factorscope"] = {"data": origin}
+    stem = f"factorscope-{file.stem if file else 'tour'}"
+    for number in count(1):
+        target = folder / f"{stem}{f'-{number}' * (number > 1)}.ipynb"
+        try:
+            with target.open("x", encoding="utf-8") as output:
+                nbformat.write(notebook, output)
+        except FileExistsError:
+            if not _is_copy_for(target, origin):
+                continue
+        break
+    return target
+
+
+def _is_copy_for(path: Path, origin: str | None) -> bool:
+    import nbformat
+
+    try:
+        return bool(nbformat.read(path, 4).metadata.get("factorscope") == {"data": origin})
+    except (OSError, ValueError, AttributeError, nbformat.ValidationError):
+        return False

@@ -1,0 +1,68 @@
+"""A widget that embeds a chart once and then receives only data and parameters."""
+
+from collections.abc import Callable
+from typing import Any
+
+import anywidget
+import ipywidgets
+import traitlets
+
+from factorscope.assets import asset
+from factorscope.charts.figure import Figure
+from factorscope.export.figures import render
+from factorscope.export.runtime import vega_runtime
+
+
+class _Runtime(anywidget.AnyWidget):
+    """Carries the Vega runtime to the browser, once per kernel."""
+
+    _esm = "export default {}"
+    _shared: "_Runtime | None" = None
+    script = traitlets.Bytes().tag(sync=True)
+
+    @classmethod
+    def shared(cls) -> "_Runtime":
+        if cls._shared is None or cls._shared.comm is None:
+            cls._shared = cls(script=vega_runtime())
+        return cls._shared
+
+
+class ChartHost(anywidget.AnyWidget):
+    """Shows a `Figure`, reports clicks on its marks and saves it on request."""
+
+    _esm = asset("widgets", "chart.js")
+    _css = asset("widgets", "chart.css")
+    runtime = anywidget.WidgetTrait().tag(sync=True)
+    name = traitlets.Unicode().tag(sync=True)
+    spec = traitlets.Any(None).tag(sync=True)
+    datasets = traitlets.Any({}).tag(sync=True)
+    view = traitlets.Any({}).tag(sync=True)
+    live = traitlets.Any([]).tag(sync=True)
+
+    def __init__(self, name: str, on_pick: Callable[[Any], None] | None = None) -> None:
+        super().__init__(name=name, runtime=_Runtime.shared())
+        self._figure: Figure | None = None
+        self._on_pick = on_pick
+        self.on_msg(self._receive)
+
+    def show(self, figure: Figure | None) -> None:
+        """Draw a figure, or nothing. Only what differs goes to the browser."""
+        self._figure = figure
+        with self.hold_sync():
+            if figure is None:
+                self.view = {}
+                return
+            self.spec, self.datasets = figure.spec(), figure.data
+            self.view = {"params": figure.params, "size": figure.size, "canvas": figure.canvas}
+
+    def follow(self, param: str, slider: ipywidgets.Widget) -> None:
+        """Tie a parameter to a slider inside the browser, with no round trip to the kernel."""
+        self.add_traits(**{f"live_{param}": traitlets.Any(slider.value).tag(sync=True)})
+        self.live = [*self.live, param]
+        ipywidgets.jsdlink((slider, "value"), (self, f"live_{param}"))
+
+    def _receive(self, _widget: Any, message: dict[str, Any], _buffers: Any) -> None:
+        if "pick" in message and self._on_pick:
+            self._on_pick(message["pick"])
+        elif "save" in message and self._figure:
+            self.send(message, [render(self._figure.unselected().chart(), message["save"])])

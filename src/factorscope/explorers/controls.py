@@ -1,0 +1,111 @@
+"""Controls tied to a setting, and the small pieces that panels are laid out with."""
+
+from collections.abc import Mapping
+from html import escape
+from typing import Any
+
+import ipywidgets as ui
+import numpy as np
+
+from factorscope.errors import DataError
+from factorscope.explorers.state import State
+
+
+def styled(widget: Any, *classes: str) -> Any:
+    """Give a widget CSS classes, each prefixed with `fs-`."""
+    for name in classes:
+        widget.add_class(f"fs-{name}")
+    return widget
+
+
+def row(*children: Any, style: str = "row") -> Any:
+    """Put widgets side by side; they wrap on a narrow page."""
+    return styled(ui.Box(children), style)
+
+
+def column(*children: Any, style: str = "column") -> Any:
+    """Put widgets one below another."""
+    return styled(ui.VBox(children), style)
+
+
+def html(style: str) -> Any:
+    """Return an empty text area; what goes into it must be escaped."""
+    return styled(ui.HTML(), style)
+
+
+def complaint(error: Exception) -> str:
+    """Return an error as one sentence of HTML."""
+    text = str(error)
+    if not isinstance(error, DataError):
+        text = f"This could not be computed ({type(error).__name__}: {text})."
+    return f'<span class="fs-error" role="alert">{escape(text)}</span>'
+
+
+def bind(state: State, name: str, label: str, control: Any) -> Any:
+    """Keep a control and a setting equal, whichever changes."""
+    control.description, control.tooltip = label, state.traits()[name].help
+    quiet = False
+
+    def show(_change: Any = None) -> None:
+        nonlocal quiet
+        value, quiet = getattr(state, name), True
+        try:
+            # Python may set a value that the control does not offer; it must not be clipped.
+            if hasattr(control, "max"):
+                control.max = max(control.max, np.max(value).item())
+                control.min = min(control.min, np.min(value).item())
+            control.value = value
+        finally:
+            quiet = False
+
+    def store(change: Any) -> None:
+        if not quiet:
+            setattr(state, name, change.new)
+
+    show()
+    state.observe(show, name)
+    control.observe(store, "value")
+    return styled(control, "control", name)
+
+
+def slider(state: State, name: str, label: str, low: float, high: float, step: float = 1) -> Any:
+    """Return a slider for a whole number or, with a fractional step, a coefficient."""
+    kind = ui.IntSlider if isinstance(step, int) else ui.FloatSlider
+    return bind(state, name, label, kind(min=low, max=high, step=step))
+
+
+def choice(state: State, name: str, label: str, options: Mapping[Any, str]) -> Any:
+    """Return a drop-down list of values, each shown by its text."""
+    pairs = [(text, value) for value, text in options.items()]
+    return bind(state, name, label, ui.Dropdown(options=pairs))
+
+
+class Menu:
+    """A drop-down list for a setting whose options depend on the data or the results."""
+
+    def __init__(self, state: State, name: str, label: str) -> None:
+        self._state, self._name, self._quiet = state, name, False
+        dropdown = ui.Dropdown(description=label, tooltip=state.traits()[name].help)
+        self.widget = styled(dropdown, "control", name)
+        dropdown.observe(self._store, "value")
+
+    def offer(self, options: Mapping[Any, str]) -> None:
+        """Show these options, with the setting's value chosen."""
+        value = getattr(self._state, self._name)
+        options = {**options, value: options.get(value, str(value))}
+        pairs = tuple((text, key) for key, text in options.items())
+        self._quiet = True  # New options reset the value, which is not the user's doing.
+        with self.widget.hold_sync():
+            if pairs != self.widget.options:
+                self.widget.options = pairs
+            self.widget.index = list(options).index(value)
+        self._quiet = False
+
+    def _store(self, change: Any) -> None:
+        if not self._quiet:
+            setattr(self._state, self._name, change.new)
+
+
+def toggle(state: State, name: str, label: str) -> Any:
+    """Return a tick box."""
+    return bind(state, name, label, ui.Checkbox(indent=False))

@@ -1,0 +1,69 @@
+"""The top of the workbench: the title, the shared controls and the summary line."""
+
+from collections.abc import Callable
+from html import escape
+
+import ipywidgets as ui
+
+from factorscope.analyses.sample import CORRELATIONS, MISSING
+from factorscope.errors import plural
+from factorscope.explorers import tasks
+from factorscope.explorers.controls import bind, choice, column, html, row, slider
+from factorscope.explorers.state import Pending, State
+
+_DEEPEST = 10
+
+
+class Header:
+    def __init__(self, state: State) -> None:
+        self._state = state
+        self._title, self._progress = html("title"), html("progress")
+        self._summary = html("summary")
+        self._levels = bind(state, "k_range", "Factors", ui.IntRangeSlider(min=1, max=_DEEPEST))
+        self._row_controls = [
+            choice(state, "cor", "Correlations", {c: c.capitalize() for c in CORRELATIONS}),
+            choice(state, "missing", "Missing", {name: name for name in MISSING}),
+            slider(state, "n_splits", "Splits", 10, 500, 10),
+            bind(state, "seed", "Seed", ui.BoundedIntText(min=0, max=2**32 - 1)),
+        ]
+        controls = row(self._levels, *self._row_controls)
+        self.widget = column(row(self._title, self._progress), controls, self._summary)
+
+    def refresh(self) -> None:
+        state = self._state
+        n_items = len(state.data.labels)
+        self._levels.max = max(min(_DEEPEST, n_items), state.k_range[1])
+        for control in self._row_controls:
+            control.disabled = not state.has_rows
+        size = _attempt(lambda: state.get((tasks.sample, state.basis)).describe(), "")
+        title = escape(size or plural(n_items, "item"))
+        self._title.value = f"<b>{escape(state.data.name)}</b> · {title}"
+        pruning = _attempt(lambda: state.pruning.verdict, "fitting…")
+        findings = [_attempt(self._replication, "checking replication…"), pruning]
+        text = " · ".join(part[0].lower() + part[1:] for part in findings if part)
+        results = (lambda: state.hierarchy, lambda: state.finished_replication)
+        notes = [note for result in results for note in _notes(result)]
+        self._summary.value = escape(text[:1].upper() + text[1:]) + "".join(
+            f'<div class="fs-note">{escape(note)}</div>' for note in dict.fromkeys(notes)
+        )
+        share = state.progress
+        self._progress.value = "" if share is None else f'<progress value="{share:.2f}"></progress>'
+
+    def _replication(self) -> str:
+        state = self._state
+        if not state.has_rows:
+            return "replication needs the responses"
+        return state.get(state.replication_task).verdict(state.replication_threshold)
+
+
+def _attempt(finding: Callable[[], str], meanwhile: str) -> str:
+    try:
+        return finding()
+    except Pending:
+        return meanwhile
+    except Exception:  # The panel that owns the result explains what went wrong.
+        return ""
+
+
+def _notes(result: Callable[[], object]) -> list[str]:
+    return _attempt(lambda: "\n".join(getattr(result(), "notes", [])), "").splitlines()

@@ -1,0 +1,60 @@
+"""Open a result's own panel, with the settings that gave the result."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from factorscope.analyses.comparability import Comparability
+from factorscope.analyses.hierarchy import Hierarchy
+from factorscope.analyses.pruning import Pruning
+from factorscope.analyses.result import Result
+from factorscope.analyses.sample import Sample
+from factorscope.data.dataset import Dataset
+from factorscope.explorers.workbench import Workbench
+
+
+def explore_result(result: Result) -> Workbench:
+    """Return a workbench with only the panel that shows this kind of result."""
+    panel, settings = _OPENERS[type(result)]
+    return Workbench(panels=[panel], **settings(result))
+
+
+def _sample(sample: Sample) -> dict[str, Any]:
+    return {"data": sample.source, "cor": sample.cor, "missing": sample.missing}
+
+
+def _hierarchy(result: Hierarchy) -> dict[str, Any]:
+    fit = {"k_range": (1, result.k_max), "names": result.names, **vars(result.model)}
+    return _sample(result.sample) | fit
+
+
+def _pruning(result: Pruning) -> dict[str, Any]:
+    rule = {"redundancy": result.threshold, "criterion": result.criterion, "manual": result.manual}
+    return _hierarchy(result.hierarchy) | rule
+
+
+def _comparability(result: Comparability) -> dict[str, Any]:
+    settings = _hierarchy(result.hierarchy) | {"seed": result.seed}
+    if (groups := result.groups) is None:
+        return settings | {"n_splits": result.n_splits}
+    data = _with_column(result.hierarchy.sample, groups.name, groups.values)
+    return settings | {"data": data, "by": groups.name}
+
+
+def _with_column(sample: Sample, name: str, values: Any) -> Dataset:
+    """The workbench names its groups by column, so values given as an array become one."""
+    source = sample.source
+    assert isinstance(source, Dataset) and sample.rows is not None
+    if name in source.extra and source.extra[name][sample.rows.used].tolist() == list(values):
+        return source
+    column = np.full(len(source.extra), None, dtype=object)
+    column[sample.rows.used] = values
+    return replace(source, extra=source.extra.assign(**{name: column}))
+
+
+_OPENERS: dict[type, tuple[str, Any]] = {
+    Hierarchy: ("Hierarchy", _hierarchy),
+    Pruning: ("Hierarchy", _pruning),
+    Comparability: ("Replication", _comparability),
+}

@@ -1,0 +1,41 @@
+"""What all panels share: an opening sentence, errors as text, and a busy look."""
+
+from abc import ABC, abstractmethod
+from html import escape
+from typing import Any
+
+from factorscope.charts.figure import Figure
+from factorscope.explorers.controls import column, complaint, html, row
+from factorscope.explorers.state import Pending, State
+
+
+class Panel(ABC):
+    """A panel reads the state in `draw`; it never talks to another panel."""
+
+    def __init__(self, state: State, controls: list[Any], body: Any) -> None:
+        self.state = state
+        self._lead = html("lead")
+        self._body = column(body, style="body")
+        self.widget = column(self._lead, row(*controls), self._body, style="panel")
+
+    @abstractmethod
+    def draw(self) -> str:
+        """Update the views and return one plain sentence that says what they show."""
+
+    @abstractmethod
+    def figure(self) -> Figure:
+        """Return the panel's main figure for the current settings."""
+
+    def refresh(self) -> None:
+        """Draw what is ready. Until then the last picture stays, faded; an error removes it."""
+        look = ["fs-body"]
+        try:
+            self._lead.value = escape(self.draw())
+        except Pending:
+            look.append("fs-busy")
+            if not self._lead.value or "fs-error" in self._lead.value:
+                self._lead.value = "Computing…"
+        except Exception as error:
+            look.append("fs-failed")
+            self._lead.value = complaint(error)
+        self._body._dom_classes = look

@@ -1,0 +1,102 @@
+"""Every setting of the workbench, as a validated trait."""
+
+import re
+from collections.abc import Callable, Collection
+from typing import Any
+
+import traitlets
+
+from factorscope.analyses.hierarchy import MAX_LEVELS, METHODS, ROTATIONS
+from factorscope.analyses.pruning import CRITERIA
+from factorscope.analyses.replicates import MAX_REPLICATES
+from factorscope.analyses.sample import CORRELATIONS, MISSING
+from factorscope.data.source import as_source
+from factorscope.errors import DataError, check_choice, check_share, check_whole, suggestion
+
+
+class Setting(traitlets.TraitType[Any, Any]):
+    """A trait whose `check(name, value)` returns the value to keep or raises `DataError`."""
+
+    def __init__(self, default: Any, check: Callable[[str, Any], Any], help: str) -> None:
+        super().__init__(default, allow_none=default is None, help=help)
+        self._check = check
+
+    def validate(self, obj: Any, value: Any) -> Any:
+        return self._check(str(self.name), value)
+
+
+def _choice(default: Any, choices: Collection[Any], help: str) -> Setting:
+    def check(name: str, value: Any) -> Any:
+        check_choice(name, value, choices)
+        return value
+
+    return Setting(default, check, help)
+
+
+def _count(default: int, help: str, low: int = 1, high: int = MAX_REPLICATES) -> Setting:
+    return Setting(default, lambda name, value: check_whole(name, value, low, high), help)
+
+
+def _share(default: float, help: str) -> Setting:
+    return Setting(default, check_share, help)
+
+
+def _text(name: str, value: Any) -> str:
+    if not isinstance(value, str):
+        raise DataError(f"{name} must be text; got {value!r}.")
+    return value
+
+
+def _levels(name: str, value: Any) -> tuple[int, int]:
+    if not isinstance(value, tuple | list) or len(value) != 2:
+        raise DataError(f"{name} must be a pair such as (1, 6); got {value!r}.")
+    deepest = check_whole(f"The end of {name}", value[1], 1, MAX_LEVELS)
+    return check_whole(f"The start of {name}", value[0], 1, deepest), deepest
+
+
+def level_of(factor: Any) -> int:
+    """Return the level in a factor id."""
+    match = re.fullmatch(r"m([1-9]\d*)f([1-9]\d*)", str(factor))
+    if not match or int(match[2]) > int(match[1]):
+        raise DataError(f"{factor!r} is not a factor id such as 'm3f2'.")
+    return int(match[1])
+
+
+def _factor(name: str, value: Any) -> str:
+    level_of(value)
+    return str(value)
+
+
+def _factors(name: str, value: Any) -> tuple[str, ...]:
+    return tuple(_factor(name, f) for f in ([value] if isinstance(value, str) else value))
+
+
+def _names(name: str, value: Any) -> dict[str, str]:
+    return {_factor(name, factor): str(text) for factor, text in dict(value).items() if text}
+
+
+class Settings(traitlets.HasTraits):
+    """The help texts are also the controls' tooltips."""
+
+    data = Setting(None, lambda _, value: as_source(value), "The responses or the matrix.")
+    k_range = Setting((1, 7), _levels, "The numbers of factors to show, shallowest to deepest.")
+    method = _choice("pca", METHODS, "How factors are extracted.")
+    rotation = _choice("varimax", ROTATIONS, "How each level is rotated.")
+    cor = _choice("pearson", CORRELATIONS, "The kind of correlation between items.")
+    missing = _choice("pairwise", MISSING, "Use all rows that hold a pair, or complete rows only.")
+    n_splits = _count(200, "How many times the rows are split into random halves.")
+    seed = _count(0, "The same seed gives the same random draws.", 0, 2**32 - 1)
+    by = Setting(None, _text, "Compare the two groups of a column instead of random halves.")
+    replication_threshold = _share(0.9, "A factor replicates if its halves correlate this much.")
+    edge_cut = _share(0.3, "Hide edges weaker than this. It changes only the picture.")
+    redundancy = _share(0.9, "Factors at different levels that correlate this much are redundant.")
+    criterion = _choice("direct", CRITERIA, "Compare with the chain's bottom or with the parent.")
+    hide_pruned = traitlets.Bool(False, help="Show only the factors that are kept.")
+    manual = Setting((), _factors, "Factors pruned by hand.")
+    selected = Setting(None, _factor, "The factor whose details are shown.")
+    names = Setting({}, _names, "Factor names by id. Assign a new dict to change them.")
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if not (name.startswith("_") or hasattr(type(self), name)):
+            raise AttributeError(f"There is no setting {name!r}.{suggestion(name, self.traits())}")
+        super().__setattr__(name, value)

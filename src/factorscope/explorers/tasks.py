@@ -1,0 +1,82 @@
+"""The computations behind the panels. Each takes the cache, then hashable settings."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from factorscope.analyses.comparability import Comparability, Groups, split_replicates, two_groups
+from factorscope.analyses.hierarchy import MAX_LEVELS, Hierarchy, fit_hierarchy
+from factorscope.analyses.replicates import Replicates
+from factorscope.analyses.sample import Sample, prepare
+from factorscope.core.factoring import Model
+from factorscope.core.hierarchy import level_columns
+from factorscope.core.matching import assign, congruence
+from factorscope.data.dataset import Dataset
+from factorscope.data.source import Source
+from factorscope.errors import DataError
+from factorscope.explorers.cache import Cache
+
+
+class Basis(NamedTuple):
+    """Everything that decides the correlation matrix."""
+
+    source: Source
+    cor: str
+    missing: str
+
+
+def group_counts(cache: Cache, data: Dataset) -> dict[str, int]:
+    return {name: n for name, n in data.extra.nunique().items() if isinstance(name, str)}
+
+
+def sample(cache: Cache, basis: Basis) -> Sample:
+    return prepare(*basis)
+
+
+def hierarchy(cache: Cache, basis: Basis, model: Model, k: int) -> Hierarchy:
+    return fit_hierarchy(cache(sample, basis), k, model)
+
+
+def _splits(cache: Cache, basis: Basis, model: Model, k: int, seed: int) -> Replicates:
+    return split_replicates(cache(hierarchy, basis, model, k), seed, None)
+
+
+def replication(
+    cache: Cache, basis: Basis, model: Model, k: int, n_splits: int, seed: int, by: str | None
+) -> Iterator[tuple[float, Comparability]]:
+    fitted: Hierarchy = cache(hierarchy, basis, model, k)
+    groups: Groups | None = None
+    if by is None:
+        # Levels are fitted independently, so a deeper run already holds this one.
+        runs = {d: cache.peek((_splits, basis, model, d, seed)) for d in range(k, MAX_LEVELS + 1)}
+        done = (depth for depth, run in runs.items() if run and len(run) >= n_splits)
+        replicates = cache(_splits, basis, model, next(done, k), seed)
+    else:
+        groups, n_splits = two_groups(fitted, by), 1
+        replicates = split_replicates(fitted, seed, groups)
+    for draws in replicates.stream(n_splits):
+        result = Comparability(fitted, draws[..., : len(fitted.factors)], seed, groups)
+        if len(draws) == n_splits:
+            result.floor_support()  # Its resampling belongs in the worker, not in the redraw.
+        yield len(draws) / n_splits, result
+
+
+def successors(
+    cache: Cache, old: tuple[Basis, Model], new: tuple[Basis, Model], k: int
+) -> dict[str, str]:
+    """Say which id each factor has after a change of settings, which may reorder a level."""
+    try:
+        before, after = cache(hierarchy, *old, k), cache(hierarchy, *new, k)
+    except DataError:  # With nothing to compare, ids stay as they are.
+        return {}
+    items = before.sample.items.intersection(after.sample.items)
+    # Absolute loadings, because an item may have been reverse-keyed in between.
+    similarity = congruence(*(h.loadings.loc[items].abs().to_numpy() for h in (before, after)))
+    moved: dict[str, str] = {}
+    for own in map(level_columns, range(1, k + 1)):
+        places = np.abs(assign(similarity[None, own, own])[0]).argmax(axis=0)
+        moved |= dict(
+            zip(before.factors[own], (after.factors[own][j] for j in places), strict=True)
+        )
+    return moved

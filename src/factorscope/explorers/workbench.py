@@ -1,0 +1,123 @@
+"""The workbench: the state, with a header and a tab for each panel."""
+
+from collections.abc import Callable, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+import anywidget
+import ipywidgets as ui
+import traitlets
+from IPython.display import display
+
+from factorscope.assets import asset
+from factorscope.charts.figure import Figure
+from factorscope.errors import check_choice
+from factorscope.explorers.controls import column, styled
+from factorscope.explorers.header import Header
+from factorscope.explorers.hierarchy_panel import HierarchyPanel
+from factorscope.explorers.panel import Panel
+from factorscope.explorers.replication_panel import ReplicationPanel
+from factorscope.explorers.state import State
+from factorscope.explorers.still import Still
+from factorscope.export.figures import save_figure
+
+PANELS: dict[str, Callable[[State], Panel]] = {
+    "Replication": ReplicationPanel,
+    "Hierarchy": HierarchyPanel,
+}
+
+
+class _Styles(anywidget.AnyWidget):
+    _esm = "export default { render() {} }"
+    _css = asset("widgets", "workbench.css")
+
+
+class Workbench(State):
+    """Linked panels over one data set. Every setting and result is also an attribute.
+
+    Examples
+    --------
+    >>> import factorscope as fs
+    >>> wb = fs.explore()
+    >>> wb.k_range = (1, 5)
+    >>> wb.comparability.floor()
+    5
+    """
+
+    panel = traitlets.Unicode("Hierarchy", help="The title of the panel in view.")
+
+    def __init__(
+        self, data: Any, *, panels: Sequence[str] = tuple(PANELS), **settings: Any
+    ) -> None:
+        for title in panels:
+            check_choice("A panel", title, PANELS)
+        self._titles = list(panels)
+        first = "Hierarchy" if "Hierarchy" in panels else panels[0]
+        super().__init__(data, **{"panel": first, **settings})
+        self._panels: dict[str, Panel] = {}
+        self._header = Header(self)
+        self._tabs = ui.Tab([ui.Box() for _ in panels], titles=self._titles)
+        styled(self._tabs, "tabs" if len(panels) > 1 else "alone")
+        self._tabs.selected_index = self._titles.index(self.panel)
+        self._tabs.observe(self._switch, "selected_index")
+        self._widget = column(_Styles(), self._header.widget, self._tabs, style="workbench")
+        live_class = f"fs-{uuid4().hex}"
+        self._widget.add_class(live_class)
+        self._still = Still(live_class)
+        self.on_redraw(self._paint)
+        self.redraw()
+
+    @property
+    def widget(self) -> Any:
+        """The ipywidgets container, to place inside other widgets."""
+        return self._widget
+
+    def chart(self) -> Any:
+        """Return the main figure of the panel in view as an Altair chart."""
+        if self.has_rows and self.panel == "Hierarchy":
+            self._runner.wait(self.replication_task)  # For the marks on weak factors.
+        return self._figure().chart()
+
+    def save_figure(self, path: str | PathLike[str]) -> Path:
+        """Save the main figure of the panel in view as .svg, .png, .pdf or .html."""
+        return save_figure(self.chart(), path)
+
+    def close(self) -> None:
+        """Stop all work, free the cached results and take the workbench off the page."""
+        self._painters.clear()
+        self.redraw()
+        self._runner.cache.clear()
+        self._widget.close()
+
+    def __repr__(self) -> str:
+        return f"<factorscope workbench on {self.data.name}>"
+
+    def _ipython_display_(self) -> None:
+        bundle = {**self._widget._repr_mimebundle_(), "text/plain": repr(self)}
+        display(bundle, raw=True)
+        self._still.show(self._figure)
+        self.redraw()  # What is ready must not wait for the end of Run All.
+
+    @traitlets.validate("panel")
+    def _known_panel(self, proposal: traitlets.Bunch) -> str:
+        check_choice("panel", proposal.value, self._titles)
+        return proposal.value
+
+    def _switch(self, change: traitlets.Bunch) -> None:
+        if change.new is not None:
+            self.panel = self._titles[change.new]
+
+    def _figure(self) -> Figure:
+        return self._panels[self.panel].figure().unselected()
+
+    def _paint(self) -> None:
+        index = self._titles.index(self.panel)
+        if self.panel not in self._panels:  # Built on first view, so that opening is quick.
+            self._panels[self.panel] = PANELS[self.panel](self)
+            self._tabs.children[index].children = [self._panels[self.panel].widget]
+        self._tabs.selected_index = index
+        self._panels[self.panel].refresh()
+        self._header.refresh()
+        self._still.update_later(self._figure if self.progress is None else None)

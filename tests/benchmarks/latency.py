@@ -1,0 +1,105 @@
+"""Gesture to paint in real JupyterLab, beside a JupyterChart that computes nothing."""
+
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from tests.benchmarks.timing import header, line
+from tests.browser.lab import Notebook, Server, chromium
+
+# Three layers, where our tree has twelve, so the baseline is the easier chart to draw.
+BASELINE = """
+import altair as alt, ipywidgets as ui, pandas as pd, factorscope as fs
+alt.JupyterChart.enable_offline()
+tree = fs.ackwards(fs.datasets.bfi(), 7).chart().to_dict()["datasets"]
+nodes, edges = pd.DataFrame(tree["nodes"]), pd.DataFrame(tree["edges"])
+def build(cut):
+    lines = alt.Chart(edges[edges.r.abs() >= cut]).mark_rule()
+    dots = alt.Chart(nodes[["x", "y", "pick"]]).encode(x="x", y="y")
+    layers = lines.encode(x="x", y="y", x2="x2", y2="y2"), dots.mark_point()
+    return alt.layer(*layers, dots.mark_text().encode(text="pick")).properties(title=str(cut))
+chart, slider = alt.JupyterChart(build(0.3)), ui.FloatSlider(0.3, min=0, max=1, step=0.01)
+slider.observe(lambda change: setattr(chart, "chart", build(change.new)), "value")
+ui.VBox([slider, chart]).add_class("baseline")
+"""
+
+# From the event until the frame after the chart has changed.
+GESTURE = """(control, [watched, key]) => new Promise((resolve, reject) => {
+  const target = document.querySelector(watched);
+  const ours = target.matches(".fs-chart");
+  const observer = new MutationObserver(() => {
+    if (!ours && !target.querySelector("svg g, canvas")) return;
+    observer.disconnect();
+    requestAnimationFrame(() => setTimeout(() => resolve(performance.now() - start)));
+  });
+  const what = ours ? { attributeFilter: ["data-paints"] } : { childList: true, subtree: true };
+  observer.observe(target, what);
+  setTimeout(() => reject(new Error("no paint")), 60000);
+  const start = performance.now();
+  if (control.tagName === "SELECT") {
+    control.selectedIndex += key === "ArrowRight" ? 1 : -1;
+    control.dispatchEvent(new Event("change", { bubbles: true }));
+  } else if (control.matches(".noUi-handle")) {
+    control.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
+  } else control.click();
+})"""
+REPEATS = 16
+FRESH = "wb._runner.cache.clear(); wb.hierarchy"
+
+# Name: panel, chart, setting, Python run before each gesture, required speed-up.
+CASES = {
+    "edge cut": ("Hierarchy", "hierarchy", "edge_cut", "", 5),
+    "redundancy": ("Hierarchy", "hierarchy", "redundancy", "wb.redundancy = .97", 2.5),
+    "cached k": ("Hierarchy", "hierarchy", "k_range", "", 2.5),
+    "new k": ("Hierarchy", "hierarchy", "k_range", FRESH, 1),
+    "replication threshold": ("Replication", "replication", "replication_threshold", "", 1),
+    "new k, first splits": ("Replication", "replication", "k_range", FRESH, 1),
+}
+
+
+def timings(control, watched, between):
+    times = []
+    for i in range(REPEATS + 2):
+        between(i)
+        times.append(control.evaluate(GESTURE, [watched, "ArrowLeft" if i % 2 else "ArrowRight"]))
+    return np.percentile(times[2:], [50, 95])
+
+
+def baseline(browser, server):
+    nb = Notebook(browser, server, [BASELINE]).run_all()
+    nb.page.wait_for_selector(".baseline .vega-embed :is(svg g, canvas)", state="attached")
+    handle = nb.page.locator(".baseline .noUi-handle")
+    result = timings(handle, ".baseline .vega-embed", lambda _: nb.page.wait_for_timeout(400))
+    nb.close()
+    return result
+
+
+def measure(nb, panel, chart, setting, before):
+    bench = nb.bench()
+    nb.python("0", f"wb.panel = {panel!r}; wb.k_range = (1, 6)")
+
+    def between(i):
+        bench.settle()
+        if before == FRESH or (before and not i % 2):
+            nb.python("0", before)
+            bench.settle()
+
+    control = bench.settle().find(f".fs-{setting} :is(.noUi-handle, select, input)").last
+    return timings(control, f".fs-chart[data-chart='{chart}']", between)
+
+
+def run(only):
+    with TemporaryDirectory() as folder, Server(folder).lab() as server, chromium() as browser:
+        header("Control", "Median (ms)", "95th percentile", "Against baseline", "Target")
+        base = baseline(browser, server)
+        line("JupyterChart baseline", *base.round().astype(int), "", "")
+        nb = Notebook(
+            browser, server, ["import factorscope as fs\nwb = fs.explore()\nwb"]
+        ).run_all()
+        for name, (*case, target) in CASES.items():
+            if only in name:
+                ours = measure(nb, *case)
+                ratio = base[0] / ours[0]
+                verdict = f"{target}x{'' if ratio >= target else ' MISSED'}"
+                line(name, *ours.round().astype(int), f"{ratio:.1f}x", verdict)
+        nb.close()

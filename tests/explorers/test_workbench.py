@@ -1,0 +1,65 @@
+import pytest
+from numpy.testing import assert_allclose
+
+import factorscope as fs
+
+
+@pytest.fixture
+def wb(bfi):
+    workbench = fs.explore(bfi, k_range=(1, 5), n_splits=20)
+    yield workbench
+    workbench.close()
+
+
+def test_results_follow_the_latest_settings(wb, bfi):
+    for k in (7, 3, 6, 4):
+        wb.k_range = (1, k)
+    wb.seed, wb.n_splits, wb.redundancy = 3, 30, 0.99
+    expected = fs.comparability(bfi, 4, n_splits=30, seed=3)
+    assert_allclose(wb.comparability.summary, expected.summary, atol=1e-9)
+    assert wb.pruning.flagged == expected.hierarchy.prune(0.99).flagged
+
+
+def test_names_stay_on_their_factor_when_ids_shift(bfi):
+    wb = fs.explore(bfi, k_range=(1, 5), names={"m5f1": "Calm"}, selected="m5f1")
+    wb.data = bfi.responses.drop(columns=["N4", "N5"])
+    top = wb.hierarchy.top_items(cut=0.7).query("item == 'N1'")
+    assert top[["factor", "name"]].values.tolist() == [[wb.selected, "Calm"]]
+    assert wb.selected != "m5f1"
+
+
+def test_selection_outlasts_a_shallower_range(wb):
+    wb.selected, wb.names, wb.manual = "m5f2", {"m5f2": "Bold"}, ["m5f2"]
+    wb.k_range = (1, 2)
+    assert wb.pruning.manual == ()
+    wb.k_range = (1, 5)
+    assert (wb.selected, wb.hierarchy.names) == ("m5f2", {"m5f2": "Bold"})
+
+
+def test_bad_settings_are_refused_and_change_nothing(wb):
+    with pytest.raises(AttributeError, match="n_splits"):
+        wb.nsplits = 20
+    with pytest.raises(TypeError, match="n_splits"):
+        fs.explore(nsplits=20)
+    with pytest.raises(fs.DataError, match="k_range"):
+        wb.k_range = (4, 2)
+    assert wb.k_range == (1, 5)
+
+
+def test_values_beyond_a_slider_are_kept(wb):
+    wb.k_range, wb.redundancy = (1, 12), 0.5
+    assert (wb.hierarchy.k_max, wb.pruning.threshold) == (12, 0.5)
+
+
+def test_a_matrix_has_a_hierarchy_and_no_replication(bfi):
+    wb = fs.explore(bfi.responses.corr())
+    assert wb.chart().to_dict()["datasets"]["nodes"]
+    with pytest.raises(fs.DataError, match="matrix has none"):
+        wb.comparability.floor()
+
+
+def test_a_result_opens_its_own_panel(bfi):
+    result = fs.comparability(bfi, 3, by=(bfi.extra["age"] > 25).to_numpy(), missing="listwise")
+    wb = result.explore()
+    assert wb.panel == "Replication"
+    assert_allclose(wb.comparability.summary, result.summary)
