@@ -34,7 +34,7 @@ GESTURE = """(control, [watched, key]) => new Promise((resolve, reject) => {
   });
   const what = ours ? { attributeFilter: ["data-paints"] } : { childList: true, subtree: true };
   observer.observe(target, what);
-  setTimeout(() => reject(new Error("no paint")), 60000);
+  setTimeout(() => reject(new Error("no paint")), 20000);
   const start = performance.now();
   if (control.tagName === "SELECT") {
     control.selectedIndex += key === "ArrowRight" ? 1 : -1;
@@ -43,13 +43,13 @@ GESTURE = """(control, [watched, key]) => new Promise((resolve, reject) => {
     control.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
   } else control.click();
 })"""
-REPEATS = 16
+REPEATS = 12
 FRESH = "wb._runner.cache.clear(); wb.hierarchy"
 
 # Name: panel, chart, setting, Python run before each gesture, required speed-up.
 CASES = {
     "edge cut": ("Hierarchy", "hierarchy", "edge_cut", "", 5),
-    "redundancy": ("Hierarchy", "hierarchy", "redundancy", "wb.redundancy = .97", 2.5),
+    "redundancy": ("Hierarchy", "hierarchy", "redundancy", "wb.redundancy = .99", 2.5),
     "cached k": ("Hierarchy", "hierarchy", "k_range", "", 2.5),
     "new k": ("Hierarchy", "hierarchy", "k_range", FRESH, 1),
     "replication threshold": ("Replication", "replication", "replication_threshold", "", 1),

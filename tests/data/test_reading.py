@@ -1,3 +1,5 @@
+from itertools import count
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -31,9 +33,12 @@ def read(tmp_path):
         CSV.replace("\n", ",\n"),
         "Wave 1,,,,,\n\n" + CSV.replace("\n", "\n\n", 3) + ",,,,,\n",
         ANSWERS.to_csv(na_rep="NA"),
+        CSV + ",".join(ANSWERS.sum().astype(str)),
+        CSV + ",".join(ANSWERS.mean().round(2).astype(str)),
+        CSV + "\nExported on Monday\n",
         ANSWERS.to_csv(index_label=False, sep=" ", na_rep="NA"),
     ],
-    ids=range(9),
+    ids=count(),
 )
 def test_files_as_people_save_them(read, content):
     data = read(content)
@@ -77,7 +82,7 @@ def test_a_matrix_is_not_taken_for_responses(read):
         (CSV, {"items": ["x1", "X22"]}, "Did you mean 'x2'"),
         (ANSWERS.fillna(99).to_csv(), {"reverse": "x1"}, "99"),
     ],
-    ids=range(7),
+    ids=count(),
 )
 def test_bad_files_name_the_cause(read, content, options, message):
     with pytest.raises(fs.DataError, match=message):

@@ -11,6 +11,7 @@ import pandas as pd
 if TYPE_CHECKING:
     import altair as alt
 
+    from factorscope.charts.figure import Figure
     from factorscope.explorers.workbench import Workbench
 
 
@@ -53,15 +54,18 @@ class Result(ABC):
 
     def chart(self, **options: Any) -> "alt.TopLevelMixin":
         """Return this result's figure as an ordinary Altair chart."""
-        from factorscope.charts.catalogue import figure_of
-
-        return figure_of(self, **options).chart()
+        return self._figure(**options).chart()
 
     def save_figure(self, path: str | PathLike[str], **options: Any) -> Path:
         """Save the figure as .svg, .png, .pdf or .html. Options are those of `chart`."""
         from factorscope.export.figures import save_figure
 
-        return save_figure(self.chart(**options), path)
+        return save_figure(self._figure(**options), path)
+
+    def _figure(self, **options: Any) -> "Figure":
+        from factorscope.charts.catalogue import figure_of
+
+        return figure_of(self, **options)
 
     def explore(self) -> "Workbench":
         """Open this result's panel alone, with this result's settings."""

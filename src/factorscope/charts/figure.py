@@ -1,15 +1,18 @@
 """A figure is a fixed template plus data, so a widget can redraw by sending the data alone."""
 
 from collections.abc import Callable
+from copy import deepcopy
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
 from math import isfinite
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import altair as alt
 import numpy as np
 
-from factorscope.charts.theme import themed
+from factorscope.charts.grammar import Spec
+from factorscope.charts.theme import CONFIG, ON_PAPER
+
+if TYPE_CHECKING:
+    import altair as alt
 
 Rows = list[dict[str, Any]]
 
@@ -21,7 +24,7 @@ class Figure:
     Attributes
     ----------
     template
-        Builds the Altair chart, on named datasets, from the arguments in `shape`.
+        Builds the specification, on named datasets, from the arguments in `shape`.
     data
         Rows by dataset name. A row's `pick` is what a click on it selects.
     params
@@ -32,26 +35,39 @@ class Figure:
         Whether there are too many marks to draw as SVG on screen.
     """
 
-    template: Callable[..., Any]
+    template: Callable[..., Spec]
     data: dict[str, Rows]
     params: dict[str, Any] = field(default_factory=dict)
     size: tuple[float, float] | None = None
     shape: tuple[Any, ...] = ()
     canvas: bool = False
 
-    def chart(self) -> alt.TopLevelMixin:
+    def chart(self) -> "alt.TopLevelMixin":
         """Return a self-contained Altair chart."""
-        chart = _build(self.template, self.shape, self.params).properties(datasets=self.data)
-        return chart.properties(width=self.size[0], height=self.size[1]) if self.size else chart
+        import altair as alt
+
+        kinds = {"layer": alt.LayerChart, "hconcat": alt.HConcatChart, "vconcat": alt.VConcatChart}
+        spec = deepcopy(self.spec(data=False))
+        kind: Any = next((kind for key, kind in kinds.items() if key in spec), alt.Chart)
+        chart = kind.from_dict(spec, validate=False)
+        return chart.properties(datasets=deepcopy(self.data))
 
     def unselected(self) -> "Figure":
         """Return the figure without the highlight on the selection, for print."""
         params = {name: "" if name == "selected" else value for name, value in self.params.items()}
         return replace(self, params=params)
 
-    def spec(self) -> dict[str, Any]:
-        """Return the template as Vega-Lite, without data or parameter values."""
-        return _spec(self.template, self.shape, tuple(self.params))
+    def spec(self, data: bool = True) -> Spec:
+        """Return the figure as Vega-Lite."""
+        size = {"width": self.size[0], "height": self.size[1]} if self.size else {}
+        return self.skeleton(self.params) | size | ({"datasets": self.data} if data else {})
+
+    def skeleton(self, values: dict[str, Any] | None = None) -> Spec:
+        """Return the themed template, which stays the same while data and parameters change."""
+        spec = self.template(*self.shape)
+        params = {**dict.fromkeys(self.params, 0), **(values or {}), **ON_PAPER}
+        declared = [{"name": name, "value": value} for name, value in params.items()]
+        return spec | {"params": declared + spec.get("params", []), "config": CONFIG}
 
 
 def rows(**columns: Any) -> Rows:
@@ -66,13 +82,3 @@ def plain(column: Any) -> list[Any]:
     if values.dtype.kind != "f":
         return values.tolist()
     return [value if isfinite(value) else None for value in values.round(4).tolist()]
-
-
-def _build(template: Callable[..., Any], shape: tuple[Any, ...], params: dict[str, Any]) -> Any:
-    declared = [alt.param(name=name, value=value) for name, value in params.items()]
-    return themed(template(*shape).add_params(*declared))
-
-
-@lru_cache(maxsize=64)
-def _spec(template: Callable[..., Any], shape: tuple[Any, ...], names: tuple[str, ...]) -> Any:
-    return _build(template, shape, dict.fromkeys(names, 0)).to_dict(validate=False)

@@ -1,17 +1,16 @@
 """Every split's coefficient, each factor's median and each level's weakest factor."""
 
-from typing import Any
-
-import altair as alt
 import numpy as np
 
 from factorscope.analyses.comparability import Comparability
 from factorscope.charts.figure import Figure, Rows, plain, rows
-from factorscope.charts.theme import AMBER, BLUE, COEFFICIENT, GREEN, GREY, INK, expr, layer
+from factorscope.charts.grammar import Spec, derive, expr, label, marks, number, to, tooltip, where
+from factorscope.charts.theme import AMBER, BLUE, COEFFICIENT, GREEN, GREY, INK
 from factorscope.errors import check_whole
 from factorscope.text import decimal
 
 _HEIGHT = 300
+_CAPTIONS = (_HEIGHT + 12, _HEIGHT + 27, _HEIGHT + 42)
 _MOST_DOTS = 500  # Per factor; more would only paint over each other.
 _KEY = {
     "one split": (GREY, "circle"),
@@ -32,8 +31,8 @@ def replication_figure(
     room = np.maximum(depths, 2) + 0.8
     ends = room.cumsum()
     centres = ends - room / 2
-    number = shown - level * (level - 1) // 2 + 1
-    x = centres[level - k_min] + number - (level + 1) / 2
+    place = shown - level * (level - 1) // 2 + 1
+    x = centres[level - k_min] + place - (level + 1) / 2
     draws, medians = result.draws[:_MOST_DOTS, 0, shown], result.medians[:, shown]
     minima = result.level_minima.to_numpy()[k_min - 1 :]
     lowest = np.fmin.reduce(draws, axis=None, initial=min(0.8, threshold - 0.05))
@@ -42,7 +41,7 @@ def replication_figure(
         "factors": rows(
             pick=ids,
             name=[hierarchy.name(factor) for factor in ids],
-            number=number,
+            place=place,
             x=x,
             r=medians[0],
             phi=medians[1],
@@ -68,75 +67,66 @@ def replication_figure(
     return Figure(_template, data, params, size, canvas=True)
 
 
-def _template() -> Any:
-    def x(field: str = "x") -> Any:
-        return alt.X(f"{field}:Q", scale=alt.Scale(domain=expr("[0, across]")), axis=None)
-
+def _template() -> Spec:
+    across = {"scale": {"domain": expr("[0, across]")}, "axis": None}
+    x, span = {"x": number("x", **across)}, {"x": number("left", **across)} | to("right")
     # Nearly all that matters lies above .8, so the scale stretches towards 1.
-    y = alt.Y(
-        "r:Q",
-        scale=alt.Scale(type="pow", exponent=3, domain=expr("[lowest, 1]"), nice=False, zero=False),
-        axis=alt.Axis(values=[0, 0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95, 1], labelExpr=COEFFICIENT),
-        title="Correlation between the halves' scores (stretched scale)",
+    stretched = {"type": "pow", "exponent": 3, "domain": expr("[lowest, 1]"), "nice": False}
+    ticks = {"values": [0, 0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95, 1], "labelExpr": COEFFICIENT}
+    title = "Correlation of the halves' scores (stretched scale)"
+    y = {"y": number("r", scale=stretched | {"zero": False}, axis=ticks, title=title)}
+    legend = {"orient": "top", "title": None, "offset": 20}
+    kinds = {
+        channel: label("kind", scale={"domain": list(_KEY), "range": list(looks)}, legend=legend)
+        for channel, looks in zip(("fill", "shape"), zip(*_KEY.values(), strict=True), strict=True)
+    }
+    about = tooltip(
+        name="Factor", r=("Median correlation", ".3f"), phi=("Median congruence", ".3f")
     )
-    colours, shapes = (list(values) for values in zip(*_KEY.values(), strict=True))
-    legend = alt.Legend(orient="top", title=None, offset=20, symbolStrokeWidth=1.2, labelLimit=200)
-    levels = layer("levels")
-
-    def caption(row: int, **style: Any) -> dict[str, Any]:
-        return {"y": _HEIGHT + 12 + 15 * row, **style}
-
-    def heading(row: int, text: str) -> Any:
-        return layer("line").mark_text(text=text, x=-6, align="right", **caption(row))
-
-    return alt.layer(
-        levels.transform_filter("datum.is_floor")
-        .mark_rect(color=GREEN, opacity=0.12)
-        .encode(x=x("left"), x2="right:Q"),
-        levels.transform_filter("datum.is_floor")
-        .mark_text(text="floor", y=-9, fontWeight="bold")
-        .encode(x=x()),
-        levels.mark_rule(color=GREY, opacity=0.3).encode(x=x("right")),
-        layer("splits", name="split")
-        .transform_flatten(["r"])
-        .transform_window(order="row_number()")
-        .transform_calculate(x="datum.x + 0.66 * (datum.order * 0.618034 % 1 - 0.5)")
-        .mark_circle(size=7, color=GREY, opacity=0.4, aria=False)
-        .encode(x=x(), y=y),
-        layer("line")
-        .transform_calculate(r="threshold")
-        .mark_rule(color=INK, strokeDash=[5, 3])
-        .encode(y=y),
-        levels.transform_calculate(left="datum.left + 0.2", right="datum.right - 0.2")
-        .mark_rule(color=INK, strokeWidth=1.5)
-        .encode(x=x("left"), x2="right:Q", y=y),
-        layer("factors", name="median")
-        .transform_calculate(kind="datum.r >= threshold ? 'median' : 'median below the threshold'")
-        .mark_point(
-            opacity=1,
-            cursor="pointer",
-            size=expr("(datum.pick === selected ? 2.4 : 1) * (datum.r >= threshold ? 75 : 130)"),
-            stroke=expr("datum.pick === selected ? ink : paper"),
-            strokeWidth=1.2,
-        )
-        .encode(
-            x=x(),
-            y=y,
-            fill=alt.Fill("kind:N", scale={"domain": list(_KEY), "range": colours}, legend=legend),
-            shape=alt.Shape("kind:N", scale={"domain": list(_KEY), "range": shapes}, legend=legend),
-            tooltip=[
-                alt.Tooltip("name:N", title="Factor"),
-                alt.Tooltip("r:Q", title="Median correlation", format=".3f"),
-                alt.Tooltip("phi:Q", title="Median congruence", format=".3f"),
-            ],
+    scatter: list[Spec] = [
+        {"flatten": ["r"]},
+        {"window": [{"op": "row_number", "as": "order"}]},
+        derive("x", "datum.x + 0.66 * (datum.order * 0.618034 % 1 - 0.5)"),
+    ]
+    median: Spec = {
+        "opacity": 1,
+        "cursor": "pointer",
+        "size": expr("(datum.pick === selected ? 2.4 : 1) * (datum.r >= threshold ? 75 : 130)"),
+        "stroke": expr("datum.pick === selected ? ink : paper"),
+        "strokeWidth": 1.2,
+    }
+    kind = derive("kind", "datum.r >= threshold ? 'median' : 'median below the threshold'")
+    floor, legible = where("datum.is_floor"), where("width / across >= 11 || datum.place % 2")
+    layers = [
+        marks("levels", "rect", span, floor, color=GREEN, opacity=0.12),
+        marks("levels", "text", x, floor, text="floor", y=-9, fontWeight="bold"),
+        marks("levels", "rule", {"x": number("right", **across)}, color=GREY, opacity=0.3),
+        marks(
+            "splits",
+            "circle",
+            x | y,
+            *scatter,
+            name="split",
+            size=7,
+            color=GREY,
+            opacity=0.4,
+            aria=False,
         ),
-        layer("factors")
-        .transform_filter("width / across >= 11 || datum.number % 2")
-        .mark_text(**caption(0, fontSize=9, opacity=0.75))
-        .encode(x=x(), text="number:N"),
-        levels.mark_text(**caption(1, fontWeight="bold")).encode(x=x(), text="k:N"),
-        levels.mark_text(**caption(2)).encode(x=x(), text="text:N"),
-        heading(0, "Factor"),
-        heading(1, "Level"),
-        heading(2, "Weakest"),
-    )
+        marks("line", "rule", y, derive("r", "threshold"), color=INK, strokeDash=[5, 3]),
+        marks("levels", "rule", span | y, color=INK, strokeWidth=1.5, xOffset=4, x2Offset=-4),
+        marks("factors", "point", x | y | kinds | about, kind, name="median", **median),
+        marks("factors", "text", x | {"text": label("place")}, legible, y=_CAPTIONS[0], fontSize=9),
+        marks("levels", "text", x | {"text": label("k")}, y=_CAPTIONS[1], fontWeight="bold"),
+        marks("levels", "text", x | {"text": label("text")}, y=_CAPTIONS[2]),
+        marks(
+            "line",
+            "text",
+            {},
+            text=["Factor", "Level", "Weakest"],
+            x=-6,
+            y=_CAPTIONS[0],
+            align="right",
+            lineHeight=15,
+        ),
+    ]
+    return {"layer": layers}

@@ -6,24 +6,13 @@ from itertools import pairwise
 from textwrap import wrap
 from typing import Any
 
-import altair as alt
 import numpy as np
 
 from factorscope.analyses.hierarchy import Hierarchy
 from factorscope.analyses.pruning import Pruning
 from factorscope.charts.figure import Figure, Rows
-from factorscope.charts.theme import (
-    AMBER,
-    BLUE,
-    CHARACTER_WIDTH,
-    GREY,
-    INK,
-    PAPER,
-    RED,
-    at,
-    expr,
-    layer,
-)
+from factorscope.charts.grammar import Spec, at, derive, expr, marks, tooltip, where
+from factorscope.charts.theme import AMBER, BLUE, CHARACTER_WIDTH, GREY, INK, PAPER, RED
 from factorscope.charts.tree_layout import label_spots, place
 from factorscope.errors import check_share, check_whole, plural
 from factorscope.text import decimal, shorten, text_width
@@ -159,7 +148,10 @@ def _edges(
 
 def _key(nodes: Rows, y: float) -> dict[str, Rows]:
     """Lay out the legend, with an entry only for the kinds of factor that occur."""
-    entries: list[tuple[str, dict[str, Any]]] = [("positive", {"r": 0.7}), ("negative", {"r": -0.7})]
+    entries: list[tuple[str, dict[str, Any]]] = [
+        ("positive", {"r": 0.7}),
+        ("negative", {"r": -0.7}),
+    ]
     if any(node["status"] == "pruned" for node in nodes):
         entries.append(("pruned", {"status": "pruned"}))
     if any(node["weak"] for node in nodes):
@@ -172,8 +164,8 @@ def _key(nodes: Rows, y: float) -> dict[str, Rows]:
     return {"key": key, "caption": [{"x": 0, "y": y + 18}]}
 
 
-def _template() -> Any:
-    line = {
+def _template() -> Spec:
+    line: Spec = {
         "stroke": expr(f"datum.r < 0 ? '{RED}' : '{BLUE}'"),
         "strokeDash": expr("datum.r < 0 ? [5, 3] : [1, 0]"),
         "strokeWidth": expr("0.5 + 3.2 * datum.r * datum.r"),
@@ -181,7 +173,7 @@ def _template() -> Any:
     }
     pruned = "datum.status == 'pruned'"
     chosen = "datum.pick === selected"
-    box = {
+    box: Spec = {
         "cornerRadius": 4,
         "fill": expr(f"{chosen} ? '{BLUE}' : {pruned} ? '{GREY}' : paper"),
         "fillOpacity": expr(f"{chosen} ? 0.25 : {pruned} ? 0.15 : 1"),
@@ -189,48 +181,31 @@ def _template() -> Any:
         "strokeWidth": expr(f"{chosen} ? 2.5 : 1"),
         "strokeDash": expr(f"{pruned} ? [3, 2] : [1, 0]"),
     }
-    flag = {"shape": "triangle-up", "size": 110, "fill": AMBER, "stroke": INK, "strokeWidth": 0.7}
-    corners = {**at("left", "top"), "x2": "right:Q", "y2": "bottom:Q"}
-    about = [
-        alt.Tooltip("name:N", title="Factor"),
-        alt.Tooltip("variance:N", title="Variance explained"),
-        alt.Tooltip("status:N", title="Status"),
-    ]
-    centred = {"lineHeight": 12, "dy": expr("-6 * (length(datum.lines) - 1) + 0.5")}
-    strong = "abs(datum.r) >= cut"
-    nodes, labels, key = layer("nodes"), layer("labels").transform_filter(strong), layer("key")
-    return alt.layer(
-        layer("edges", name="edge")
-        .transform_filter(strong)
-        .mark_rule(**line)
-        .encode(**at(), x2="x2:Q", y2="y2:Q")
-        .encode(tooltip=["source:N", "target:N", alt.Tooltip("r:Q", format=".3f")]),
-        labels.mark_rect(fill=PAPER, opacity=0.9, cornerRadius=3, aria=False).encode(**corners),
-        labels.mark_text(fontSize=10, dy=0.5).encode(**at(), text="text:N"),
-        layer("nodes", name="node")
-        .mark_rect(cursor="pointer", **box)
-        .encode(**corners, tooltip=about),
-        nodes.mark_text(cursor="pointer", opacity=expr(f"{pruned} ? 0.62 : 1"), **centred).encode(
-            **at(), text="lines:N", tooltip=about
-        ),
-        layer("nodes", name="weak")
-        .transform_filter("datum.weak")
-        .mark_point(opacity=1, **flag)
-        .encode(**at("right", "top")),
-        layer("levels")
-        .mark_text(align="left", opacity=0.75, **centred)
-        .encode(**at(), text="lines:N"),
-        key.transform_filter("datum.r")
-        .mark_rule(**line)
-        .encode(**at("left"), x2="x2:Q", y2="y2:Q"),
-        key.transform_filter("datum.status").mark_rect(**box).encode(**corners),
-        key.transform_filter("datum.weak").mark_point(opacity=1, **flag).encode(**at()),
-        key.mark_text(align="left", dx=5).encode(**at("right"), text="text:N"),
-        layer("caption")
-        .transform_calculate(
-            text="'Edges are score correlations of at least ' + replace(format(cut, '.2f'), '0.', "
-            "'.') + '. Percentages are variance explained.'"
-        )
-        .mark_text(align="left", opacity=0.75)
-        .encode(**at(), text="text:N"),
+    flag: Spec = {"shape": "triangle-up", "size": 110, "fill": AMBER, "opacity": 1}
+    flag |= {"stroke": INK, "strokeWidth": 0.7}
+    centred: Spec = {"lineHeight": 12, "dy": expr("-6 * (length(datum.lines) - 1) + 0.5")}
+    corners, lines = at("left", "top", "right", "bottom"), at(text="lines")
+    about = tooltip(name="Factor", variance="Variance explained", status="Status")
+    edge = at("x", "y", "x2", "y2") | tooltip(source="From", target="To", r=("r", ".3f"))
+    strong, weak = where("abs(datum.r) >= cut"), where("datum.weak")
+    caption = derive(
+        "text",
+        "'Edges are score correlations of at least ' + replace(format(cut, '.2f'), '0.', '.')"
+        " + '. Percentages are variance explained.'",
     )
+    dimmed = expr(f"{pruned} ? 0.62 : 1")
+    layers = [
+        marks("edges", "rule", edge, strong, name="edge", **line),
+        marks("labels", "rect", corners, strong, fill=PAPER, opacity=0.9, aria=False),
+        marks("labels", "text", at(text="text"), strong, fontSize=10, dy=0.5),
+        marks("nodes", "rect", corners | about, name="node", cursor="pointer", **box),
+        marks("nodes", "text", lines | about, cursor="pointer", opacity=dimmed, **centred),
+        marks("nodes", "point", at("right", "top"), weak, name="weak", **flag),
+        marks("levels", "text", lines, align="left", opacity=0.75, **centred),
+        marks("key", "rule", at("left", "y", "x2", "y2"), where("datum.r"), **line),
+        marks("key", "rect", corners, where("datum.status"), **box),
+        marks("key", "point", at(), weak, **flag),
+        marks("key", "text", at("right", text="text"), align="left", dx=5),
+        marks("caption", "text", at(text="text"), caption, align="left", opacity=0.75),
+    ]
+    return {"layer": layers}

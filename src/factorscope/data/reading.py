@@ -58,6 +58,9 @@ def read(
             table[name] = _numbers(table[name], required=chosen is not None)
     if _is_matrix(table):
         return Dataset(table.set_index(columns[0]), name=file.stem)
+    if len(table) > 3 and _is_summary_row(table.select_dtypes("number")):
+        notes.append(f"Left out line {table.index[-1]}, which holds totals or means.")
+        table = table.iloc[:-1]
     if chosen is None:
         reasons = set_aside_reasons(table)
         chosen = [name for name in columns if name not in reasons]
@@ -133,6 +136,13 @@ def _named(above: list[list[str]], body: pd.DataFrame) -> tuple[pd.DataFrame, li
     if names.has_duplicates:
         raise DataError(f"The header repeats {listing(names[names.duplicated()])}. Rename one.")
     table = body.loc[filled.any(axis=1), keep].set_axis(names, axis=1)
+    if len(keep) > 2 and table.iloc[:, 0].dtype.kind not in "biuf":
+        # Footnotes are lines at the end with text in the first cell and nothing else.
+        bare = table.iloc[::-1, 1:].isna().all(axis=1).cummin()
+        bare &= pd.to_numeric(table.iloc[-bare.sum() :, 0], errors="coerce").isna().all()
+        if bare.any():
+            notes.append(f"Skipped {plural(bare.sum(), 'line')} of text below the table.")
+            table = table.iloc[: -bare.sum()]
     if table.empty:
         raise DataError("The file has a header and no data rows.")
     return table, notes
@@ -154,6 +164,15 @@ def _numbers(column: pd.Series, required: bool) -> pd.Series:
             "Correct the cell, or leave the column out with items=."
         )
     return pd.Series(values, column.index)
+
+
+def _is_summary_row(numbers: pd.DataFrame) -> bool:
+    last, rest = numbers.iloc[-1], numbers.iloc[:-1]
+    total = np.isclose(last, rest.sum()) & (last > rest.max())
+    mean = (
+        np.isclose(last, rest.mean(), atol=0.006) & (last % 1 > 0) & (rest.head(200) % 1 == 0).any()
+    )
+    return bool((total | mean).sum() > max(1, len(last) / 2))
 
 
 def _is_matrix(table: pd.DataFrame) -> bool:

@@ -52,7 +52,7 @@ class ChartHost(anywidget.AnyWidget):
             if figure is None:
                 self.view = {}
                 return
-            self.spec, self.datasets = figure.spec(), figure.data
+            self.spec, self.datasets = figure.skeleton(), figure.data
             self.view = {"params": figure.params, "size": figure.size, "canvas": figure.canvas}
 
     def follow(self, param: str, slider: ipywidgets.Widget) -> None:
@@ -65,4 +65,4 @@ class ChartHost(anywidget.AnyWidget):
         if "pick" in message and self._on_pick:
             self._on_pick(message["pick"])
         elif "save" in message and self._figure:
-            self.send(message, [render(self._figure.unselected().chart(), message["save"])])
+            self.send(message, [render(self._figure.unselected(), message["save"])])

@@ -41,6 +41,7 @@ class State(Settings):
         self._redrawing = threading.local()
         self._loop: asyncio.AbstractEventLoop | None = None
         self._woken = False
+        self._wanted: list[Task] = []
         self._painters: list[Callable[[], None]] = []
         self._anchors: dict[str, tuple[tasks.Basis, Model]] = {}
         self.data = data
@@ -136,7 +137,8 @@ class State(Settings):
             try:
                 for painter in self._painters:
                     painter()
-                self._runner.want(self._redrawing.asked)
+                self._wanted = list(self._redrawing.asked)
+                self._runner.want(self._wanted)
             finally:
                 del self._redrawing.asked, self._redrawing.patient
 

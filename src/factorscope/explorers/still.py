@@ -57,7 +57,7 @@ class Still:
         if current == self._shown:
             return None
         self._shown = current
-        png = b64encode(render(current.chart(), "png", dpi=96)).decode()
+        png = b64encode(render(current, "png", dpi=96)).decode()
         page = (
             f"<style>body:has(.{self._class}) .{self._class}-still {{display: none}}</style>"
             f'<img class="{self._class}-still" src="data:image/png;base64,{png}" '

@@ -76,13 +76,11 @@ class Workbench(State):
 
     def chart(self) -> Any:
         """Return the main figure of the panel in view as an Altair chart."""
-        if self.has_rows and self.panel == "Hierarchy":
-            self._runner.wait(self.replication_task)  # For the marks on weak factors.
-        return self._figure().chart()
+        return self._complete_figure().chart()
 
     def save_figure(self, path: str | PathLike[str]) -> Path:
         """Save the main figure of the panel in view as .svg, .png, .pdf or .html."""
-        return save_figure(self.chart(), path)
+        return save_figure(self._complete_figure(), path)
 
     def close(self) -> None:
         """Stop all work, free the cached results and take the workbench off the page."""
@@ -111,6 +109,11 @@ class Workbench(State):
 
     def _figure(self) -> Figure:
         return self._panels[self.panel].figure().unselected()
+
+    def _complete_figure(self) -> Figure:
+        for task in self._wanted:
+            self._runner.wait(task)
+        return self._figure()
 
     def _paint(self) -> None:
         index = self._titles.index(self.panel)

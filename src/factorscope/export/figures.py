@@ -4,10 +4,10 @@ import gzip
 import json
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
 import vl_convert
 
+from factorscope.charts.figure import Figure
 from factorscope.errors import check_choice
 from factorscope.export.files import write_atomically
 from factorscope.export.runtime import vega_runtime
@@ -24,10 +24,10 @@ factorscopeVega.vegaEmbed("#figure", {spec}, {{ actions: false, renderer: "svg" 
 """
 
 
-def render(chart: Any, kind: str, dpi: int = 300) -> bytes:
+def render(figure: Figure, kind: str, dpi: int = 300) -> bytes:
     """Return the content of a figure file."""
     check_choice("The figure's file type", kind, FORMATS)
-    spec = chart.to_dict(validate=False)
+    spec = figure.spec()
     if kind == "html":
         # An escaped < keeps a name such as </script> from ending the script.
         text = json.dumps(spec).replace("<", "\\u003c")
@@ -38,7 +38,7 @@ def render(chart: Any, kind: str, dpi: int = 300) -> bytes:
     return vl_convert.svg_to_pdf(svg) if kind == "pdf" else svg.encode()
 
 
-def save_figure(chart: Any, path: str | PathLike[str]) -> Path:
-    """Save a chart in the format that the path's ending names."""
+def save_figure(figure: Figure, path: str | PathLike[str]) -> Path:
+    """Save a figure in the format that the path's ending names."""
     file = Path(path).expanduser()
-    return write_atomically(file, render(chart, file.suffix.lower().lstrip(".")))
+    return write_atomically(file, render(figure, file.suffix.lower().lstrip(".")))
