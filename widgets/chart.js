@@ -85,10 +85,11 @@ class Chart {
     const params = { ...view.params, ...pageColours(this.el) };
     for (const name of this.model.get("live")) params[name] = this.model.get(`live_${name}`);
     // SVG shrinks to fit through CSS. A canvas cannot, or clicks would miss their marks.
-    const room = view.canvas ? Math.max((this.el.clientWidth || Infinity) - 90, 320) : Infinity;
+    const room = view.fluid ? Math.max((this.el.clientWidth || Infinity) - 90, 320) : Infinity;
     const size = view.size && { width: Math.min(view.size[0], room), height: view.size[1] };
-    if (spec !== this.spec) await this.embed(vegaEmbed, spec, datasets, params, size, view.canvas);
-    else await this.update(datasets, params, size);
+    if (spec !== this.spec || view.canvas !== this.canvas) {
+      await this.embed(vegaEmbed, spec, datasets, params, size, view.canvas);
+    } else await this.update(datasets, params, size);
     this.el.dataset.paints = ++this.paints;
   }
 
@@ -99,6 +100,7 @@ class Chart {
     const options = { actions: false, renderer: canvas ? "canvas" : "svg", defaultStyle: false };
     this.result = await vegaEmbed(this.stage, full, options);
     this.spec = spec;
+    this.canvas = canvas;
     this.datasets = datasets;
     this.sent = Object.fromEntries(Object.entries(datasets).map(([k, v]) => [k, JSON.stringify(v)]));
     this.el.vegaView = this.result.view;

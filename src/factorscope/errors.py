@@ -19,6 +19,10 @@ class ConvergenceWarning(FactorscopeWarning):
     """A fit stopped before it reached its optimum."""
 
 
+class HeywoodWarning(FactorscopeWarning):
+    """An item's unique variance reached its lower bound."""
+
+
 def warn_all(cautions: Iterable[Warning]) -> None:
     """Issue warnings at the line that called the public function."""
     for caution in cautions:

@@ -1,6 +1,6 @@
 """Numbers and ranges as a paper prints them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from itertools import groupby
 from math import isnan
 from unicodedata import east_asian_width
@@ -27,3 +27,17 @@ def shorten(text: str, width: int) -> str:
 def text_width(text: str) -> float:
     """Estimate how many average characters wide a text is."""
     return sum(2 if east_asian_width(c) in "WF" else 1.25 if c.isupper() else 0.95 for c in text)
+
+
+def p_value(p: float) -> str:
+    """Format a p value with its relation: 'p = .031', 'p < .001'."""
+    return "p < .001" if p < 0.001 else f"p = {decimal(p, 3)}"
+
+
+def fit_line(fit: Mapping[str, float]) -> str:
+    """Join whichever of the usual fit statistics are present."""
+    parts = [f"χ²({fit['df']:g}) = {fit['chisq']:,.1f}"] if "chisq" in fit else []
+    if not isnan(fit.get("p", float("nan"))):
+        parts.append(p_value(fit["p"]))
+    indices = [key for key in ("rmsea", "cfi", "tli", "srmr") if key in fit]
+    return ", ".join(parts + [f"{key.upper()} = {decimal(fit[key], 3)}" for key in indices])

@@ -14,6 +14,8 @@ CASES = {
     "bfi25_as_published": {"rotation": "varimax-r"},
     "bfi25_spearman": {"cor": "spearman"},
     "bfi25_pairwise": {},
+    "bfi25_minres": {"method": "minres"},
+    "bfi25_ml": {"method": "ml"},
     "forbes2023": {},
     "forbes2023_as_published": {"rotation": "varimax-r"},
 }
@@ -41,6 +43,10 @@ def test_agrees_with_the_peer(pair):
     assert len(ours) == len(edges)
     assert_allclose(ours.loc[edges.index, "r"], edges["r"], atol=tolerance)
     assert ours.loc[edges.index, "is_primary"].tolist() == edges["is_primary"].tolist()
+    if expected["fit"]:
+        fit = pd.DataFrame(expected["fit"]).T
+        assert_allclose(h.fit[["rmsea", "tli", "df"]], fit[["RMSEA", "TLI", "dof"]], atol=5e-4)
+        assert_allclose(h.fit["chisq"], fit["chi"], rtol=1e-4)
 
 
 @pytest.mark.parametrize("rule", ["direct_90", "direct_95", "adjacent_90"])

@@ -11,6 +11,8 @@ from tests.shared import reference, shared, table
 def cases():
     """Each case goes from the user's table to the result's main tables."""
     bfi, forbes = table("bfi25").dropna(), table("forbes2023_cor", index_col=0)
+    vectors = fs.Embeddings(table("ipip50_embeddings", index_col=0))
+    shallow = {method: fs.ackwards(bfi, 5, method=method) for method in ("pca", "minres")}
     deep = fs.ackwards(forbes, 10)
 
     def tables(result, *names):
@@ -24,6 +26,18 @@ def cases():
         "hierarchy_155": lambda: hierarchy(forbes, 10),
         "prune_155": lambda: tables(deep.prune(), "flagged", "chains", "edges"),
         "comparability": lambda: fs.comparability(bfi, 7, n_splits=100).summary,
+        "hierarchy_155_minres": lambda: hierarchy(forbes, 10, method="minres"),
+        "comparability_minres": lambda: (
+            fs.comparability(bfi, 7, n_splits=20, method="minres").summary
+        ),
+        "boot_edges": lambda: shallow["pca"].boot_edges(1000).edges,
+        "boot_edges_minres": lambda: shallow["minres"].boot_edges(200).edges,
+        "suggest_k": lambda: tables(fs.suggest_k(bfi, 8, n_iter=20), "table", "suggested"),
+        "parallel_analysis": lambda: fs.suggest_k(bfi, criteria="pa_pc", n_iter=1000).table,
+        "polychoric": lambda: fs.correlations(bfi, cor="polychoric").matrix,
+        "efa": lambda: tables(fs.efa(bfi, 5), "loadings", "phi", "fit"),
+        "comparison_data": lambda: fs.comparison_data(bfi, 8).table,
+        "comparison_data_embeddings": lambda: fs.comparison_data(vectors, 10).table,
     }
 
 
@@ -36,7 +50,7 @@ def run(only):
     ratios = []
     for name, call in cases().items():
         if only in name:
-            case, ours = recorded["cases"][name], best_time(call)
+            case, ours = recorded["cases"][name], best_time(call, 1.0)
             ratios.append(case["seconds"] * scale / ours)
             floor = f"{case['floor']}x{'' if ratios[-1] >= case['floor'] else ' MISSED'}"
             peer = milliseconds(case["seconds"] * scale)

@@ -21,7 +21,7 @@ expect.set_options(timeout=30_000)
 MARKS = """(el, name) => {
   const found = [];
   const visit = (mark) => {
-    if (mark.name === name + "_marks") found.push(...mark.items);
+    if (mark.name?.replace(/^child_+/, "") === name + "_marks") found.push(...mark.items);
     else if (mark.marktype === "group") mark.items.forEach((group) => group.items.forEach(visit));
   };
   if (el.vegaView) visit(el.vegaView.scenegraph().root);

@@ -125,3 +125,36 @@ def test_an_html_figure_opens_offline_with_text_as_text(browser, bfi, tmp_path):
     page.goto(path.as_uri())
     expect(page.locator("svg")).to_contain_text("</script><img>")
     page.close()
+
+
+def test_from_retention_to_loadings_and_intervals(notebook):
+    nb = notebook(OPEN)
+    bench = nb.bench().settle()
+    bench.tab("How many")
+    bench.expect_marks("retention", "suggestion", 6)
+    bench.find(".fs-cd input").uncheck()
+    bench.expect_marks("retention", "suggestion", 5)
+    ringed = sorted(mark["pick"] for mark in bench.settle().marks("retention", "suggestion"))
+    assert ringed == nb.python("sorted(wb.retention.suggested.values())")
+    bench.chart("retention").locator("[class*=strip_marks] path").nth(3).click()
+    eventually(lambda: nb.python("wb.k_range") == [1, 4])
+
+    bench.choose("method", "ML")
+    bench.choose("cor", "polychoric")
+    bench.tab("Loadings")
+    bench.choose("efa_rotation", "geomin")
+    bench.settle().choose("level", "3 factors")
+    bench.expect_marks("loadings", "cell", 25 * 4)
+    drawn = [m["value"] for m in bench.marks("loadings", "cell") if m["column"] == "F1"]
+    fit = "fs.efa(wb.data, 3, method='ml', cor='polychoric', rotation='geomin')"
+    assert sorted(drawn) == pytest.approx(nb.python(f"sorted({fit}.loadings.F1)"), abs=1e-4)
+    expect(bench.find(".fs-lead")).not_to_contain_text("p <")
+
+    bench.choose("cor", "Pearson")
+    bench.tab("Hierarchy")
+    bench.find(".fs-bootstrap input").check()
+    bench.settle()
+    expect(bench.find(".fs-table tr")).to_have_count(
+        1 + nb.python("int(wb.edge_intervals.straddles.sum())")
+    )
+    assert all(len(label["lines"]) == 2 for label in bench.marks("hierarchy", "label"))

@@ -9,17 +9,17 @@ import numpy as np
 import pandas as pd
 
 from factorscope.analyses.hierarchy import Hierarchy, fit_hierarchy
-from factorscope.analyses.replicates import Replicates, check_resampling
+from factorscope.analyses.preparation import MIN_ROWS, prepare
+from factorscope.analyses.replicates import Replicates, check_resampling, failure_caution
 from factorscope.analyses.result import Result
-from factorscope.analyses.sample import MIN_ROWS, prepare
 from factorscope.core.factoring import Model
 from factorscope.core.hierarchy import compare_halves, level_columns
 from factorscope.core.linalg import Array
-from factorscope.core.resampling import generator, halves
+from factorscope.core.resampling import halves
+from factorscope.core.summaries import quantiles
 from factorscope.data.source import set_aside
 from factorscope.errors import (
     DataError,
-    FactorscopeWarning,
     check_share,
     listing,
     plural,
@@ -93,7 +93,7 @@ class Comparability(Result):
     @cached_property
     def medians(self) -> Array:
         """The median r and phi of every factor."""
-        return _median(np.moveaxis(self.draws, 0, -1))
+        return quantiles(np.moveaxis(self.draws, 0, -1), 0.5)[0]
 
     @cached_property
     def level_minima(self) -> pd.Series:
@@ -138,10 +138,12 @@ class Comparability(Result):
     @cached_property
     def _resampled_minima(self) -> Array:
         values = self.draws[:, 0].T.astype(np.float32)
-        rng, n = generator(self.seed), self.n_splits
+        rng, n = np.random.default_rng(self.seed), self.n_splits
         step = max(1, 2**22 // values.size)
         sizes = [min(step, _SUPPORT_DRAWS - i) for i in range(0, _SUPPORT_DRAWS, step)]
-        medians = [_median(values.take(rng.integers(n, size=(size, n)), axis=1)) for size in sizes]
+        medians = [
+            quantiles(values.take(rng.integers(n, size=(m, n)), axis=1), 0.5)[0] for m in sizes
+        ]
         return self._minima(np.hstack(medians).T)
 
     def _minima(self, medians: Array) -> Array:
@@ -150,16 +152,7 @@ class Comparability(Result):
 
     @property
     def cautions(self) -> list[Warning]:
-        found = self.hierarchy.cautions
-        if failed := int(np.isnan(self.draws).any(axis=(1, 2)).sum()):
-            found.append(
-                FactorscopeWarning(
-                    f"In {failed} of {plural(self.n_splits, 'split')} a half could not be fitted "
-                    "at some level (a constant item, an unobserved pair or no convergence). "
-                    "n_ok counts the others."
-                )
-            )
-        return found
+        return self.hierarchy.cautions + failure_caution(self.draws, "split")
 
     def _heading(self) -> list[str]:
         design = self.groups or f"{plural(self.n_splits, 'random split')}, seed {self.seed}"
@@ -171,14 +164,6 @@ class Comparability(Result):
 
     def _table(self) -> pd.DataFrame:
         return self.summary
-
-
-def _median(values: Array) -> Array:
-    """Return medians over the last axis, skipping NaN. Faster than numpy's, and silent."""
-    ordered = np.sort(values, axis=-1)
-    count = np.isfinite(ordered).sum(axis=-1, keepdims=True)
-    middle = np.concatenate([(count - 1) // 2, count // 2], axis=-1)
-    return np.take_along_axis(ordered, middle, axis=-1).mean(axis=-1)
 
 
 def _deepest(minima: Array, threshold: float) -> Array:
@@ -202,14 +187,20 @@ def two_groups(hierarchy: Hierarchy, by: Any) -> Groups:
 
 def split_replicates(hierarchy: Hierarchy, seed: int, groups: Groups | None) -> Replicates:
     """Set up the splits of a hierarchy's rows; none is computed yet."""
-    n, p = hierarchy.sample.need_rows("Comparability").values.shape
+    rows = hierarchy.sample.need_rows("Comparability")
+    n, p = rows.values.shape
     smaller = n // 2 if groups is None else int(groups.weights.sum(axis=1).min())
-    if smaller < (needed := max(MIN_ROWS, hierarchy.k_max + 1)):
+    spanned = hierarchy.k_max if hierarchy.model.method == "pca" else p
+    if smaller < (needed := max(MIN_ROWS, spanned + 1)):
         raise DataError(
             f"Too few rows: one {'group' if groups else 'half'} has {smaller}, and "
-            f"{plural(hierarchy.k_max, 'level')} need at least {needed}. Lower k_max or add rows."
+            f"this fit needs at least {needed}. Add rows, or use PCA with a lower k_max."
         )
-    return Replicates(partial(_splits, hierarchy, seed, groups), 2 * (2 * n + 24 * p * p), 50)
+    return Replicates(
+        partial(_splits, hierarchy, seed, groups),
+        2 * rows.cells,
+        50 if hierarchy.model.method == "pca" else 10,
+    )
 
 
 def _splits(hierarchy: Hierarchy, seed: int, groups: Groups | None, which: range) -> Array:

@@ -8,13 +8,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from factorscope.analyses.diagnostics import fit_cautions, fit_statistics
+from factorscope.analyses.preparation import prepare
 from factorscope.analyses.result import Result
-from factorscope.analyses.sample import Sample, prepare
+from factorscope.analyses.sample import METHODS, Sample
+from factorscope.analyses.scoring import scores
 from factorscope.core.factoring import Model
 from factorscope.core.hierarchy import Tree, fit_tree, level_columns
 from factorscope.core.linalg import Array
 from factorscope.errors import (
-    ConvergenceWarning,
     DataError,
     check_choice,
     check_share,
@@ -24,9 +26,9 @@ from factorscope.errors import (
 from factorscope.text import spans
 
 if TYPE_CHECKING:
+    from factorscope.analyses.edge_intervals import EdgeIntervals
     from factorscope.analyses.pruning import Pruning
 
-METHODS = {"pca": "principal components"}
 ROTATIONS = ("varimax", "varimax-r")
 MAX_LEVELS = 50
 
@@ -80,11 +82,15 @@ class Hierarchy(Result):
 
     @cached_property
     def fit(self) -> pd.DataFrame:
-        """Per level, the root mean square residual correlation and convergence."""
-        upper = np.triu_indices(len(self.sample.matrix), 1)
-        levels = (self.tree.loadings[:, level_columns(k)] for k in range(1, self.k_max + 1))
-        srmr = [np.sqrt(((self.sample.matrix - x @ x.T)[upper] ** 2).mean()) for x in levels]
-        return self._by_level(srmr=srmr, converged=self.tree.converged)
+        """Per level: the fit statistics that apply, `converged`, and the `heywood` items."""
+        rows = []
+        for k in range(1, self.k_max + 1):
+            loadings = self.tree.loadings[:, level_columns(k)]
+            rows.append(fit_statistics(self.sample, self.model, loadings @ loadings.T, k))
+        columns = pd.DataFrame(rows).to_dict("list") | {"converged": self.tree.converged}
+        if self.model.method != "pca":
+            columns["heywood"] = [self.sample.items[mask].tolist() for mask in self.tree.heywood]
+        return self._by_level(**columns)
 
     def top_items(self, level: int | None = None, *, cut: float = 0.3) -> pd.DataFrame:
         """List each factor's items with an absolute loading of at least `cut`, largest first.
@@ -110,8 +116,7 @@ class Hierarchy(Result):
         matrix, by the new rows' own means and SDs). A missing answer is replaced by its
         regression on the row's other answers; a row more than half empty gets NaN.
         """
-        z = self.sample.standardise(data)
-        return pd.DataFrame(z.to_numpy() @ self.tree.weights, z.index, self.factors, copy=False)
+        return scores(self.sample, data, self.tree.weights, self.factors)
 
     def with_labels(self, mapping: Mapping[str, str]) -> "Hierarchy":
         """Return a copy whose factors carry these names in figures. Ids stay as they are."""
@@ -141,6 +146,20 @@ class Hierarchy(Result):
         from factorscope.analyses.pruning import prune
 
         return prune(self, threshold, criterion, manual)
+
+    def boot_edges(
+        self, n_boot: int = 1000, *, conf: float = 0.95, threshold: float = 0.9, seed: int = 0
+    ) -> "EdgeIntervals":
+        """Refit on resampled rows and give every edge a percentile interval.
+
+        Intervals hold for one edge at a time, not for the whole tree. Those that contain the
+        redundancy `threshold` are marked.
+        """
+        from factorscope.analyses.edge_intervals import boot_edges
+
+        result = boot_edges(self, n_boot, conf, threshold, seed)
+        warn_all(result.cautions)
+        return result
 
     def name(self, factor: str) -> str:
         """Return a factor's name, or its id if it has none."""
@@ -182,10 +201,10 @@ class Hierarchy(Result):
 
     @property
     def cautions(self) -> list[Warning]:
-        found = list(self.sample.cautions)
-        if failed := spans(np.flatnonzero(~self.tree.converged) + 1):
-            found.append(ConvergenceWarning(f"The fit did not converge at level {failed}."))
-        return found
+        levels = zip(range(1, self.k_max + 1), self.tree.converged, self.tree.heywood, strict=True)
+        return self.sample.cautions + [
+            c for level in levels for c in fit_cautions(self.sample, *level)
+        ]
 
     @property
     def notes(self) -> list[str]:
@@ -208,9 +227,8 @@ class Hierarchy(Result):
 
 def fit_hierarchy(sample: Sample, k_max: int, model: Model) -> Hierarchy:
     """Fit a hierarchy to a prepared sample."""
-    check_choice("method", model.method, METHODS)
     check_choice("rotation", model.rotation, ROTATIONS)
-    k_max = check_whole("k_max", sample.check_k("k_max", k_max), 1, MAX_LEVELS)
+    k_max = check_whole("k_max", sample.check_model("k_max", k_max, model), 1, MAX_LEVELS)
     return Hierarchy(sample, model, fit_tree(sample.matrix, k_max, model))
 
 
@@ -229,11 +247,11 @@ def ackwards(
     Parameters
     ----------
     data
-        Responses (a DataFrame, 2-D array or `Dataset`) or a correlation matrix.
+        Responses (a DataFrame, 2-D array or `Dataset`), a correlation matrix or `Embeddings`.
     k_max
         The deepest level.
     method
-        "pca".
+        "pca", or common factors by "minres", "ml" or "pa" (iterated principal axes).
     rotation
         "varimax" runs to the optimum. "varimax-r" stops where R does, to reproduce
         published output.

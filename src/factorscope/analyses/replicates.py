@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from factorscope.core.linalg import Array
-from factorscope.errors import check_whole
+from factorscope.errors import FactorscopeWarning, check_whole, plural
 
 MAX_REPLICATES = 100_000
 _CHUNK_BYTES = 64 * 2**20
@@ -51,7 +51,9 @@ class Replicates:
         Nothing runs between two yields, so the caller can stop or do other work there.
         """
         while True:
-            for _ in self._extend(min(count, len(self) + self._chunk * _n_workers())):
+            # The first step is short, so that something shows at once.
+            step = self._chunk * n_workers() if self._blocks else self._chunk // 4 + 1
+            for _ in self._extend(min(count, len(self) + step)):
                 pass
             yield self._first(count)
             if len(self) >= count:
@@ -75,6 +77,16 @@ def check_resampling(name: str, count: Any, seed: Any) -> None:
     check_whole("seed", seed, 0)
 
 
+def failure_caution(draws: Array, noun: str) -> list[Warning]:
+    """Count the replicates with a NaN in them, which are never dropped silently."""
+    failed = np.isnan(draws).any(axis=tuple(range(1, draws.ndim))).sum()
+    text = (
+        f"{failed:,} of {plural(len(draws), noun)} could not be fitted in full (a constant item, "
+        "an unobserved pair, a singular matrix or no convergence). The rest are summarised."
+    )
+    return [FactorscopeWarning(text)] if failed else []
+
+
 def map_chunks(compute: Callable[[Any], Any], chunks: list[Any]) -> Iterator[Any]:
     """Yield `compute(chunk)` in order, through threads or the active joblib backend."""
     if len(chunks) < 2:
@@ -82,15 +94,16 @@ def map_chunks(compute: Callable[[Any], Any], chunks: list[Any]) -> Iterator[Any
         return
     from joblib import Parallel, delayed
 
-    parallel = Parallel(_n_workers(), prefer="threads", return_as="generator", batch_size=1)
+    parallel = Parallel(n_workers(), prefer="threads", return_as="generator", batch_size=1)
     with _BLAS.single_threaded():
         yield from parallel(delayed(compute)(chunk) for chunk in chunks)
 
 
-def _n_workers() -> int:
+def n_workers() -> int:
+    """Return how many chunks can run at once."""
     from joblib.parallel import get_active_backend
 
-    backend, asked = get_active_backend(prefer="threads")
+    backend, asked = get_active_backend()
     # Past 8 threads, waiting for the interpreter lock costs more than another core gains.
     return int(backend.effective_n_jobs(asked) if asked else min(_n_cores(), 8))
 

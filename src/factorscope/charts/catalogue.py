@@ -4,17 +4,32 @@ from collections.abc import Callable
 from typing import Any
 
 from factorscope.analyses.comparability import Comparability
+from factorscope.analyses.comparison_data import ComparisonProfile
+from factorscope.analyses.edge_intervals import EdgeIntervals
+from factorscope.analyses.efa import Efa
 from factorscope.analyses.hierarchy import Hierarchy
+from factorscope.analyses.item_check import ItemCheck
 from factorscope.analyses.pruning import Pruning
 from factorscope.analyses.result import Result
+from factorscope.analyses.retention import Retention
 from factorscope.charts.figure import Figure
+from factorscope.charts.items import items_figure
+from factorscope.charts.loadings import efa_figure
 from factorscope.charts.replication import replication_figure
+from factorscope.charts.retention import profile_figure, retention_figure
 from factorscope.charts.tree import tree_figure
 
 _FIGURES: dict[type, Callable[..., Figure]] = {
     Hierarchy: tree_figure,
     Pruning: lambda result, **options: tree_figure(result.hierarchy, result, **options),
+    EdgeIntervals: lambda result, **options: tree_figure(
+        result.hierarchy, intervals=result, **options
+    ),
     Comparability: replication_figure,
+    Retention: retention_figure,
+    ComparisonProfile: profile_figure,
+    Efa: efa_figure,
+    ItemCheck: items_figure,
 }
 
 

@@ -33,6 +33,8 @@ class Figure:
         Width and height of the plotting area, if they depend on the data.
     canvas
         Whether there are too many marks to draw as SVG on screen.
+    fluid
+        Whether the screen may narrow the plotting area to fit.
     """
 
     template: Callable[..., Spec]
@@ -41,12 +43,18 @@ class Figure:
     size: tuple[float, float] | None = None
     shape: tuple[Any, ...] = ()
     canvas: bool = False
+    fluid: bool = False
 
     def chart(self) -> "alt.TopLevelMixin":
         """Return a self-contained Altair chart."""
         import altair as alt
 
-        kinds = {"layer": alt.LayerChart, "hconcat": alt.HConcatChart, "vconcat": alt.VConcatChart}
+        kinds = {
+            "facet": alt.FacetChart,
+            "layer": alt.LayerChart,
+            "hconcat": alt.HConcatChart,
+            "vconcat": alt.VConcatChart,
+        }
         spec = deepcopy(self.spec(data=False))
         kind: Any = next((kind for key, kind in kinds.items() if key in spec), alt.Chart)
         chart = kind.from_dict(spec, validate=False)

@@ -10,10 +10,17 @@ Spec = dict[str, Any]
 
 
 def marks(
-    dataset: str, kind: str, encoding: Spec, *steps: Spec, name: str | None = None, **style: Any
+    dataset: str | None,
+    kind: str,
+    encoding: Spec,
+    *steps: Spec,
+    name: str | None = None,
+    **style: Any,
 ) -> Spec:
     """Draw one mark for each row of a named dataset, after the transforms in `steps`."""
-    spec = {"data": {"name": dataset}, "mark": {"type": kind, **style}, "encoding": encoding}
+    spec: Spec = {"mark": {"type": kind, **style}, "encoding": encoding}
+    if dataset:  # Inside a facet, the data come from above.
+        spec["data"] = {"name": dataset}
     return spec | ({"transform": list(steps)} if steps else {}) | ({"name": name} if name else {})
 
 

@@ -64,7 +64,7 @@ def replication_figure(
         "lowest": float(np.floor(lowest * 10) / 10),
     }
     size = (float(np.clip(20 * ends[-1], 440, 900)), _HEIGHT)
-    return Figure(_template, data, params, size, canvas=True)
+    return Figure(_template, data, params, size, canvas=True, fluid=True)
 
 
 def _template() -> Spec:

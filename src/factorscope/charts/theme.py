@@ -18,6 +18,7 @@ CONFIG = {
     "view": {"stroke": None},
     "axis": {**_TEXT, **_LINES, "titleFontSize": 12},
     "legend": {**_TEXT, "symbolStrokeColor": INK, "labelLimit": 260},
+    "header": {**_TEXT, "labelFontSize": 12, "labelFontWeight": "bold", "labelAnchor": "start"},
     "title": {"color": INK, "subtitleColor": INK, "fontSize": 12, "anchor": "start"},
     "text": {"color": INK, "fontSize": 11},
 }

@@ -1,13 +1,14 @@
 """The hierarchy as a tree of factors."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from textwrap import wrap
 from typing import Any
 
 import numpy as np
 
+from factorscope.analyses.edge_intervals import EdgeIntervals
 from factorscope.analyses.hierarchy import Hierarchy
 from factorscope.analyses.pruning import Pruning
 from factorscope.charts.figure import Figure, Rows
@@ -46,6 +47,7 @@ def tree_figure(
     hide_pruned: bool = False,
     k_min: int = 1,
     weak: Collection[str] = (),
+    intervals: EdgeIntervals | None = None,
     selected: str | None = None,
 ) -> Figure:
     """Draw levels `k_min` and deeper, with edges of at least `cut` and `weak` factors marked."""
@@ -63,6 +65,8 @@ def tree_figure(
 
     lines = {j: _name_lines(hierarchy.names.get(ids[j], "")) for j in parent}
     grid = _grid(list(lines.values()), routes, list(range(k_min, hierarchy.k_max + 1)))
+    if intervals is not None:
+        grid = replace(grid, drop=64)
     shares = (tree.loadings**2).mean(axis=0)
     nodes: Rows = [
         {
@@ -79,19 +83,20 @@ def tree_figure(
     pairs = np.argwhere(adjacent).tolist()
     if reduced is not None:
         pairs = [[above, j] for j, above in parent.items() if above >= 0]
-    edges, labels = _edges(hierarchy, pairs, routes, grid, kept)
+    edges, lowest = _edges(hierarchy, pairs, routes, grid, kept)
+    labels = _labels(lowest, intervals)
     cumulative = np.bincount(tree.level, shares)
     levels = [
         {"x": 0, "y": grid.y(k), "lines": [plural(k, "factor"), f"{cumulative[k]:.1%}"]}
         for k in grid.rows
     ]
     width = max([430, *(node["right"] + 6 for node in nodes), *(edge["x2"] + 14 for edge in edges)])
-    key = _key(nodes, grid.y(grid.rows[-1]) + grid.height / 2 + 24)
+    key = _key(nodes, intervals, grid.y(grid.rows[-1]) + grid.height / 2 + 24)
     return Figure(
         _template,
         {"nodes": nodes, "edges": edges, "labels": labels, "levels": levels, **key},
         {"cut": cut, "selected": selected or ""},
-        (width, key["caption"][0]["y"] + 8),
+        (width, key["caption"][0]["y"] + (22 if intervals else 8)),
     )
 
 
@@ -120,7 +125,8 @@ def _edges(
     grid: _Grid,
     kept: Any,
 ) -> tuple[Rows, Rows]:
-    """Return the straight pieces of all edges, which cross a row only in a lane, and labels."""
+    """Return the straight pieces of all edges, which cross a row only in a lane, and the lowest
+    piece of each edge that is strong enough for a label."""
     tree, ids, half = hierarchy.tree, hierarchy.factors, grid.height / 2
     pieces: Rows = []
     last: Rows = []
@@ -135,18 +141,31 @@ def _edges(
             pieces.append({**edge, "x": x, "y": y, "x2": x2, "y2": y2})
         if abs(r) >= _LABEL_FROM:
             last.append(pieces[-1])
-    ends = np.array([[e["x"], e["y"], e["x2"], e["y2"]] for e in last]).reshape(-1, 4)
-    spots = label_spots(ends, np.abs([edge["r"] for edge in last]), 24)
-    labels: Rows = [
-        {"r": edge["r"], "text": decimal(edge["r"]).replace("-", "−")}
-        | _box(round(spot[0], 1), round(spot[1], 1), 22, 11)
-        for edge, spot in zip(last, spots, strict=True)
-        if spot
-    ]
-    return pieces, labels
+    return pieces, last
 
 
-def _key(nodes: Rows, y: float) -> dict[str, Rows]:
+def _labels(edges: Rows, intervals: EdgeIntervals | None) -> Rows:
+    size = (22, 11) if intervals is None else (54, 23)
+    ends = np.array([[e["x"], e["y"], e["x2"], e["y2"]] for e in edges]).reshape(-1, 4)
+    spots = label_spots(ends, np.abs([edge["r"] for edge in edges]), size[0] + 2, size[1])
+    limits = (
+        {} if intervals is None else {(e.source, e.target): e for e in intervals.edges.itertuples()}
+    )
+    labels = []
+    for edge, spot in zip(edges, spots, strict=True):
+        if spot:
+            lines, found = [decimal(edge["r"])], limits.get((edge["source"], edge["target"]))
+            if found:
+                lines.append(f"[{decimal(found.lo)}, {decimal(found.hi)}]")
+            labels.append(
+                {"r": edge["r"], "straddles": bool(found and found.straddles)}
+                | {"lines": [line.replace("-", "−") for line in lines]}
+                | _box(round(spot[0], 1), round(spot[1], 1), *size)
+            )
+    return labels
+
+
+def _key(nodes: Rows, intervals: EdgeIntervals | None, y: float) -> dict[str, Rows]:
     """Lay out the legend, with an entry only for the kinds of factor that occur."""
     entries: list[tuple[str, dict[str, Any]]] = [
         ("positive", {"r": 0.7}),
@@ -156,12 +175,19 @@ def _key(nodes: Rows, y: float) -> dict[str, Rows]:
         entries.append(("pruned", {"status": "pruned"}))
     if any(node["weak"] for node in nodes):
         entries.append(("does not replicate", {"weak": True}))
+    more = ""
+    if intervals is not None:
+        entries.append((f"interval contains {decimal(intervals.threshold)}", {"straddles": True}))
+        more = (
+            f"Brackets are {intervals.conf:.0%} bootstrap intervals from {intervals.n_boot:,}"
+            " resamples."
+        )
     key: Rows = []
     x = 0.0
     for text, look in entries:
         key.append({"text": text, "x2": x + 24, "y2": y, **_box(x + 12, y, 24, 12), **look})
         x += 44 + len(text) * CHARACTER_WIDTH
-    return {"key": key, "caption": [{"x": 0, "y": y + 18}]}
+    return {"key": key, "caption": [{"x": 0, "y": y + 18, "more": more}]}
 
 
 def _template() -> Spec:
@@ -190,14 +216,18 @@ def _template() -> Spec:
     strong, weak = where("abs(datum.r) >= cut"), where("datum.weak")
     caption = derive(
         "text",
-        "'Edges are score correlations of at least ' + replace(format(cut, '.2f'), '0.', '.')"
-        " + '. Percentages are variance explained.'",
+        "['Edges are score correlations of at least ' + replace(format(cut, '.2f'), '0.', '.')"
+        " + '. Percentages are variance explained.', datum.more]",
     )
+    unsure = where("datum.straddles")
+    frame: Spec = {"fill": AMBER, "fillOpacity": 0.25, "stroke": AMBER, "cornerRadius": 3}
     dimmed = expr(f"{pruned} ? 0.62 : 1")
     layers = [
         marks("edges", "rule", edge, strong, name="edge", **line),
         marks("labels", "rect", corners, strong, fill=PAPER, opacity=0.9, aria=False),
-        marks("labels", "text", at(text="text"), strong, fontSize=10, dy=0.5),
+        marks("labels", "rect", corners, strong, unsure, name="straddle", **frame),
+        marks("labels", "text", lines, strong, name="label", fontSize=10, **centred),
+        marks("key", "rect", corners, unsure, **frame),
         marks("nodes", "rect", corners | about, name="node", cursor="pointer", **box),
         marks("nodes", "text", lines | about, cursor="pointer", opacity=dimmed, **centred),
         marks("nodes", "point", at("right", "top"), weak, name="weak", **flag),
@@ -206,6 +236,8 @@ def _template() -> Spec:
         marks("key", "rect", corners, where("datum.status"), **box),
         marks("key", "point", at(), weak, **flag),
         marks("key", "text", at("right", text="text"), align="left", dx=5),
-        marks("caption", "text", at(text="text"), caption, align="left", opacity=0.75),
+        marks(
+            "caption", "text", at(text="text"), caption, align="left", opacity=0.75, lineHeight=14
+        ),
     ]
     return {"layer": layers}

@@ -112,12 +112,14 @@ def _fit_row(row: list[_Node], wanted: list[float]) -> None:
         node.x = shift + offset
 
 
-def label_spots(segments: Array, strength: Array, width: float) -> list[tuple[float, float] | None]:
+def label_spots(
+    segments: Array, strength: Array, width: float, height: float
+) -> list[tuple[float, float] | None]:
     """Find a free spot on each (x, y, x2, y2) segment for its label, strongest edge first.
 
     A stronger edge never makes way for a weaker one, so raising the edge cut moves no label.
     """
-    along = np.array([0.5, 0.66, 0.34, 0.78, 0.22])
+    along = np.array([0.5, 0.66, 0.34, 0.8, 0.2])
     x = segments[:, :1] + along * (segments[:, 2:3] - segments[:, :1])
     y = segments[:, 1:2] + along * (segments[:, 3:4] - segments[:, 1:2])
     same_row = segments[:, None, 1] == segments[:, 1]
@@ -130,7 +132,7 @@ def label_spots(segments: Array, strength: Array, width: float) -> list[tuple[fl
     for i in np.argsort(-strength).tolist():
         for j in choices[i]:
             spot = (xs[i][j], ys[i][j])
-            if not any(abs(spot[1] - b) < 11 and abs(spot[0] - a) < width for a, b in taken):
+            if not any(abs(spot[1] - b) < height and abs(spot[0] - a) < width for a, b in taken):
                 spots[i] = spot
                 taken.append(spot)
                 break

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from factorscope.core.linalg import SINGULAR, Array, descending_eigh, signs
-from factorscope.core.varimax import varimax, varimax_r
+from factorscope.core.extraction import CommonFactors, components
+from factorscope.core.linalg import SINGULAR, Array, descending_eigh, diagonal, matrix_power, signs
+from factorscope.core.rotation import OBLIQUE, ROTATE
 
 # Rotation starts. The reported fit can afford more of them than each resample.
 STARTS_REPORTED, STARTS_RESAMPLED = 16, 6
@@ -26,32 +27,60 @@ class Solution:
 
     loadings: Array  # (fits, items, factors)
     weights: Array  # The same shape; scores have unit variance under the fit's own matrix.
+    phi: Array  # (fits, factors, factors)
     converged: Array  # (fits,)
+    heywood: Array  # (fits, items)
 
 
 def fit_levels(
     matrices: Array, levels: Iterable[int], model: Model, n_starts: int
 ) -> list[Solution]:
     """Fit each number of factors in `levels` to each correlation matrix."""
-    values, vectors = descending_eigh(matrices)
-    roots = np.sqrt(np.maximum(values, SINGULAR))
+    if model.method == "pca":
+        values, vectors = descending_eigh(matrices)
+        return [fit_components(values, vectors, k, model.rotation, n_starts) for k in levels]
+    # Iterated principal axes converge to the minres solution, so they share its solver.
+    extractor = CommonFactors(matrices, ml=model.method == "ml")
+    regular = diagonal(extractor.precision).max(axis=1) < 1e6
     solutions = []
     for k in levels:
-        components = vectors[..., :k] * roots[:, None, :k]
-        loadings, converged = _rotate(components, model.rotation, n_starts)
-        weights = loadings @ np.linalg.inv(loadings.mT @ loadings)
-        solutions.append(Solution(loadings, weights, converged & (values[:, k - 1] > SINGULAR)))
+        loadings, converged, heywood = extractor.fit(k)
+        regression = extractor.precision @ loadings
+        weights = regression @ matrix_power(loadings.mT @ regression, -0.5)  # ten Berge
+        plain = Solution(loadings, weights, np.eye(k), converged & regular, heywood)
+        solutions.append(_rotate(plain, model.rotation, n_starts))
     return solutions
 
 
-def _rotate(unrotated: Array, rotation: str, n_starts: int) -> tuple[Array, Array]:
-    """Rotate, then order the factors by variance and give each a positive loading sum."""
+def fit_components(values: Array, vectors: Array, k: int, rotation: str, n_starts: int) -> Solution:
+    """Rotate the first k components of these eigensystems."""
+    loadings, exist = components(values, vectors, k)
+    weights = loadings / np.maximum(values[:, None, :k], SINGULAR)
+    plain = Solution(loadings, weights, np.eye(k), exist, np.zeros(vectors.shape[:2], dtype=bool))
+    return _rotate(plain, rotation, n_starts)
+
+
+def _rotate(plain: Solution, rotation: str, n_starts: int) -> Solution:
+    """Rotate, order by variance and make loading sums positive, all by one transformation."""
+    n_fits, _, k = plain.loadings.shape
     # LAPACK builds differ in the signs they return, and the fixed starts must not.
-    loadings = unrotated * signs(unrotated.sum(axis=1, keepdims=True))
-    converged = np.ones(len(loadings), dtype=bool)
-    if loadings.shape[2] > 1:
-        exact = rotation == "varimax"
-        loadings, converged = varimax(loadings, n_starts) if exact else varimax_r(loadings)
-    order = np.argsort(-np.einsum("bik,bik->bk", loadings, loadings), axis=1, kind="stable")
-    loadings = np.take_along_axis(loadings, order[:, None], axis=2)
-    return loadings * signs(loadings.sum(axis=1, keepdims=True)), converged
+    start = plain.loadings * signs(plain.loadings.sum(axis=1, keepdims=True))
+    loadings, converged = ROTATE[rotation if k > 1 else "none"](start, n_starts)
+    cross = plain.loadings.mT @ plain.loadings + 1e-30 * np.eye(k)
+    transform = np.linalg.solve(cross, plain.loadings.mT @ loadings)
+    phi = np.broadcast_to(np.eye(k), (n_fits, k, k))
+    if rotation in OBLIQUE:
+        transform = np.linalg.pinv(transform).mT
+        phi = transform.mT @ transform
+    variance = diagonal(phi @ loadings.mT @ loadings).copy()
+    if rotation == "bifactor":
+        variance[:, 0] = np.inf  # The general factor stays first.
+    order = np.eye(k)[np.argsort(-variance, axis=1, kind="stable")].mT
+    order = order * signs(loadings.sum(axis=1, keepdims=True) @ order)
+    return Solution(
+        loadings @ order,
+        plain.weights @ (transform @ order),
+        order.mT @ phi @ order,
+        plain.converged & converged,
+        plain.heywood,
+    )

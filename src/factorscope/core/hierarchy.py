@@ -30,6 +30,7 @@ class Tree:
     level: Array  # (factors,)
     parent: Array  # (factors,); -1 for the root
     converged: Array  # (levels,)
+    heywood: Array  # (levels, items)
 
     @property
     def k_max(self) -> int:
@@ -58,6 +59,7 @@ def fit_tree(matrix: Array, k_max: int, model: Model) -> Tree:
         level=level,
         parent=parent,
         converged=np.array([s.converged[0] for s in solutions]),
+        heywood=np.array([s.heywood[0] for s in solutions]),
     )
 
 
@@ -85,3 +87,9 @@ def compare_halves(tree: Tree, pooled: Array, matrices: Array, model: Model) -> 
     r = diagonal(score_correlations(weights[::2], weights[1::2], pooled))
     phi = diagonal(congruence(loadings[::2], loadings[1::2]))
     return np.clip(np.stack([r, phi], axis=1), -1, 1)
+
+
+def resampled_edges(tree: Tree, pooled: Array, matrices: Array, model: Model) -> Array:
+    """Return (resamples, factors, factors) score correlations, each under its own matrix."""
+    weights = refit(tree, pooled, matrices, model)[1]
+    return np.clip(weights.mT @ matrices @ weights, -1, 1)

@@ -30,7 +30,7 @@ def descending_eigh(matrices: Array) -> tuple[Array, Array]:
     return values[..., ::-1], vectors[..., ::-1]
 
 
-def smooth(matrices: Array, floor: float = 1e-4) -> tuple[Array, Array]:
+def smooth(matrices: Array, floor: float = 1e-3) -> tuple[Array, Array]:
     """Floor the eigenvalues of the indefinite matrices, then restore their unit diagonal.
 
     Returns the matrices and a mask of those that changed.
@@ -59,3 +59,14 @@ def dependent_columns(matrix: Array) -> Array:
 def signs(values: Array) -> Array:
     """Return -1 or 1; unlike `numpy.sign`, zero counts as positive."""
     return np.where(values < 0, -1.0, 1.0)
+
+
+def ridged_inverse(matrices: Array) -> Array:
+    """Invert correlation matrices. A ridge far below any printed digit lets singular ones pass."""
+    return np.linalg.inv(matrices + 10 * SINGULAR * np.eye(matrices.shape[-1]))
+
+
+def matrix_power(matrices: Array, power: float) -> Array:
+    """Raise symmetric matrices to a power, with their eigenvalues kept above zero."""
+    values, vectors = np.linalg.eigh(matrices)
+    return (vectors * np.maximum(values, SINGULAR)[..., None, :] ** power) @ vectors.mT

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from factorscope.core.linalg import SINGULAR, Array
+from factorscope.core.linalg import Array, ridged_inverse
 from factorscope.core.pearson import row_blocks
 
 
@@ -10,24 +10,41 @@ class Holes:
     """The empty cells of a table, with rows grouped by how many they have.
 
     Given the precision P, a row's holes m have covariance inv(P[m, m]). That is a small
-    matrix, and rows with equally many holes can be solved in one stack.
+    matrix, and all patterns with equally many holes can be inverted in one stack.
     """
 
     def __init__(self, mask: Array) -> None:
         counts = mask.sum(axis=1)
-        self.groups: list[tuple[Array, Array]] = []
+        self._groups: list[tuple[Array, Array, Array]] = []
         for count in np.unique(counts[counts > 0]):
             rows = np.flatnonzero(counts == count)
             columns = np.nonzero(mask[rows])[1].reshape(-1, count)
+            order = np.lexsort(columns.T)
             for block in row_blocks(len(rows), max(count * count, mask.shape[1])):
-                self.groups.append((rows[block], columns[block]))
+                holes = columns[order[block]]
+                is_new = np.append(True, (holes[1:] != holes[:-1]).any(axis=1))
+                self._groups.append((rows[order[block]], holes[is_new], is_new.cumsum() - 1))
 
-    def fill(self, deviations: Array, precision: Array) -> None:
-        """Set each hole, which must be 0 on entry, to its conditional mean."""
-        for rows, columns in self.groups:
-            pull = np.take_along_axis(deviations[rows] @ precision, columns, axis=1)
-            block = precision[columns[:, :, None], columns[:, None, :]]
-            deviations[rows[:, None], columns] = -np.linalg.solve(block, pull[..., None])[..., 0]
+    def fill(self, deviations: Array, precision: Array, weights: Array | None = None) -> Array:
+        """Set each hole of (fits, rows, items), which must be 0 on entry, to its conditional mean.
+
+        Returns the holes' conditional covariances, summed over the rows with these weights.
+        """
+        n_fits, _, p = deviations.shape
+        total = np.zeros(n_fits * p * p)
+        pulls = deviations @ precision
+        for rows, patterns, pattern_of in self._groups:
+            cells = patterns[:, :, None] * p + patterns[:, None, :]
+            block = precision.reshape(n_fits, -1)[:, cells]
+            covariance = 1 / block if block.shape[-1] == 1 else np.linalg.inv(block)
+            holes = (slice(None), rows[:, None], patterns[pattern_of])
+            deviations[holes] = -np.einsum("brij,brj->bri", covariance[:, pattern_of], pulls[holes])
+            if weights is not None:
+                firsts = np.searchsorted(pattern_of, np.arange(len(patterns)))
+                covariance *= np.add.reduceat(weights[:, rows], firsts, axis=1)[..., None, None]
+                places = np.arange(n_fits)[:, None] * p * p + cells.ravel()
+                total += np.bincount(places.ravel(), covariance.ravel(), len(total))
+        return total.reshape(n_fits, p, p)
 
 
 def impute(standardised: Array, matrix: Array) -> Array:
@@ -38,9 +55,10 @@ def impute(standardised: Array, matrix: Array) -> Array:
     mask = np.isnan(standardised)
     sparse = mask.mean(axis=1) > 0.5
     mask[sparse] = False
-    if mask.any():
-        standardised[mask] = 0
-        # The ridge lets a singular matrix serve, and is far below any printed digit.
-        Holes(mask).fill(standardised, np.linalg.inv(matrix + 10 * SINGULAR * np.eye(len(matrix))))
+    rows = np.flatnonzero(mask.any(axis=1))
+    if rows.size:
+        filled = np.nan_to_num(standardised[rows], copy=False)
+        Holes(mask[rows]).fill(filled[None], ridged_inverse(matrix[None]))
+        standardised[rows] = filled
     standardised[sparse] = np.nan
     return standardised

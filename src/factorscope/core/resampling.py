@@ -1,16 +1,31 @@
 """Resamples as rows of case weights. Replicate i depends only on the seed and on i."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from factorscope.core.linalg import Array
 
+_STRIDE = 0x9E3779B97F4A7C15F39CC0605CEDC835  # The distance of numpy's `PCG64.jumped`.
 
-def generator(seed: int, *replicate: int) -> np.random.Generator:
-    """Return the random stream of one replicate."""
-    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=replicate))
+
+def streams(seed: int, replicates: range) -> Iterator[np.random.Generator]:
+    """Yield each replicate's random stream. It is one generator, moved on: use it at once."""
+    bits = np.random.PCG64(seed)
+    start, rng = bits.state, np.random.Generator(bits)
+    for i in replicates:
+        bits.state = start
+        bits.advance((i + 1) * _STRIDE % 2**128)
+        yield rng
 
 
 def halves(n_rows: int, seed: int, replicates: range) -> Array:
     """Return two rows of 0/1 weights per split: a random half, then the rest."""
-    first = np.array([generator(seed, i).permutation(n_rows) < n_rows // 2 for i in replicates])
+    first = np.array([rng.permutation(n_rows) < n_rows // 2 for rng in streams(seed, replicates)])
     return np.stack([first, ~first], axis=1).reshape(-1, n_rows).astype(float)
+
+
+def bootstrap(n_rows: int, seed: int, replicates: range) -> Array:
+    """Return how often each row is drawn, per resample."""
+    draws = (rng.integers(n_rows, size=n_rows) for rng in streams(seed, replicates))
+    return np.array([np.bincount(drawn, minlength=n_rows) for drawn in draws], dtype=float)

@@ -28,7 +28,7 @@ class Spearman:
             return np.array([self._from_rows(w) for w in weights])
 
     def _from_tables(self, weights: Array) -> Array:
-        tables = pair_tables(self._codes, self._sizes, weights)
+        tables = pair_tables(self._codes, self._sizes, weights)[0]
         across, down = np.einsum("...ab->...a", tables), np.einsum("...ab->...b", tables)
         x, y = centred_midranks(across), centred_midranks(down)
         products = np.einsum("...a,...ab,...b->...", x, tables, y)

@@ -29,9 +29,11 @@ def varimax(loadings: Array, n_starts: int) -> tuple[Array, Array]:
     unit, length = _normalise(loadings)
     if k > 2:  # With two factors, one planar rotation is the global optimum.
         tried = (unit[:, None] @ fixed_starts(k, n_starts)).reshape(-1, p, k)
-        tried = _sweep(tried, _ROUGH)[0]
+        tried = _sweep(tried.astype(np.float32), _ROUGH)[0]
         best = _criterion(tried).reshape(n_fits, n_starts).argmax(axis=1)
-        unit = tried[np.arange(n_fits) * n_starts + best]
+        # The search ran in single precision; take the exact rotation nearest to its winner.
+        u, _, vt = np.linalg.svd(unit.mT @ tried[np.arange(n_fits) * n_starts + best])
+        unit = unit @ (u @ vt)
         if k <= _MAX_NEWTON_FACTORS:
             unit = _newton(unit)
     unit, converged = _sweep(unit, _FINE)
@@ -83,11 +85,11 @@ def _sweep(unit: Array, tolerance: float) -> tuple[Array, Array]:
     work = unit.transpose(2, 0, 1).copy()
     result = np.empty_like(work)
     active = np.arange(n_fits)
-    ones = np.ones(p, dtype=complex)
+    ones = np.ones(p, dtype=np.result_type(unit, 1j))
     for _ in range(_MAX_SWEEPS):
         moved = np.zeros(len(active))
         for first, second in _rounds(k):
-            z = np.empty((len(first), len(active), p), dtype=complex)
+            z = np.empty((len(first), len(active), p), dtype=ones.dtype)
             z.real, z.imag = work[first], work[second]
             power = (z * z).reshape(-1, p)
             total = power @ ones

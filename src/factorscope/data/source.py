@@ -7,9 +7,10 @@ import pandas as pd
 
 from factorscope.data.correlations import Correlations, is_matrix
 from factorscope.data.dataset import Dataset
+from factorscope.data.embeddings import Embeddings
 from factorscope.errors import DataError
 
-Source = Dataset | Correlations
+Source = Dataset | Correlations | Embeddings
 
 
 def as_source(data: Any, n_obs: int | None = None) -> Source:
@@ -19,8 +20,8 @@ def as_source(data: Any, n_obs: int | None = None) -> Source:
         return Correlations(source.responses, n_obs, labels=source.labels, name=source.name)
     if n_obs is None:
         return source
-    if isinstance(source, Dataset):
-        raise DataError("n_obs is for a correlation matrix; with responses the rows are counted.")
+    if not isinstance(source, Correlations):
+        raise DataError("n_obs is for a correlation matrix; otherwise the cases are counted.")
     return replace(source, n_obs=n_obs)
 
 

@@ -53,7 +53,7 @@ class ChartHost(anywidget.AnyWidget):
                 self.view = {}
                 return
             self.spec, self.datasets = figure.skeleton(), figure.data
-            self.view = {"params": figure.params, "size": figure.size, "canvas": figure.canvas}
+            self.view = {key: getattr(figure, key) for key in ("params", "size", "canvas", "fluid")}
 
     def follow(self, param: str, slider: ipywidgets.Widget) -> None:
         """Tie a parameter to a slider inside the browser, with no round trip to the kernel."""

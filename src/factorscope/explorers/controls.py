@@ -1,6 +1,7 @@
 """Controls tied to a setting, and the small pieces that panels are laid out with."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from functools import partial
 from html import escape
 from typing import Any
 
@@ -41,9 +42,30 @@ def complaint(error: Exception) -> str:
     return f'<span class="fs-error" role="alert">{escape(text)}</span>'
 
 
+def notes_html(notes: Iterable[str]) -> str:
+    """Return notes as lines of HTML, without repeats."""
+    return "".join(f'<div class="fs-note">{escape(note)}</div>' for note in dict.fromkeys(notes))
+
+
+def table_html(headings: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
+    """Return text as an HTML table."""
+
+    def line(tag: str, cells: Iterable[str]) -> str:
+        return f"<tr>{''.join(f'<{tag}>{escape(cell)}</{tag}>' for cell in cells)}</tr>"
+
+    body = "".join(line("td", row) for row in rows)
+    return f"<div><table>{line('th', headings)}{body}</table></div>"
+
+
+def help_for(state: State, name: str) -> str:
+    """Return a setting's one-line explanation."""
+    setting = getattr(type(state), name)
+    return str(setting.__doc__) if isinstance(setting, property) else setting.help
+
+
 def bind(state: State, name: str, label: str, control: Any) -> Any:
     """Keep a control and a setting equal, whichever changes."""
-    control.description, control.tooltip = label, state.traits()[name].help
+    control.description, control.tooltip = label, help_for(state, name)
     quiet = False
 
     def show(_change: Any = None) -> None:
@@ -85,7 +107,7 @@ class Menu:
 
     def __init__(self, state: State, name: str, label: str) -> None:
         self._state, self._name, self._quiet = state, name, False
-        dropdown = ui.Dropdown(description=label, tooltip=state.traits()[name].help)
+        dropdown = ui.Dropdown(description=label, tooltip=help_for(state, name))
         self.widget = styled(dropdown, "control", name)
         dropdown.observe(self._store, "value")
 
@@ -109,3 +131,23 @@ class Menu:
 def toggle(state: State, name: str, label: str) -> Any:
     """Return a tick box."""
     return bind(state, name, label, ui.Checkbox(indent=False))
+
+
+def ticks(state: State, name: str, options: Mapping[str, str]) -> Any:
+    """Return a tick box for each value that a setting's tuple can hold."""
+    boxes = {key: ui.Checkbox(description=text, indent=False) for key, text in options.items()}
+
+    def show(_change: Any = None) -> None:
+        for key, box in boxes.items():
+            box.value = key in getattr(state, name)
+
+    def store(key: str, change: Any) -> None:
+        if change.new != (key in (now := set(getattr(state, name)))):
+            setattr(state, name, now ^ {key})
+
+    show()
+    state.observe(show, name)
+    for key, box in boxes.items():
+        box.tooltip = help_for(state, name)
+        styled(box, "control", key).observe(partial(store, key), "value")
+    return row(*boxes.values())

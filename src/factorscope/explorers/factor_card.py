@@ -49,7 +49,10 @@ class FactorCard:
         self._edits.layout.display = None if factor in named else "none"
         if factor not in named:
             deeper = f"{factor} lies below the levels shown. " if factor else ""
-            self._facts.value = f"<p>{deeper}Click a factor to see its items and to name it.</p>"
+            self._facts.value = (
+                f"<p>{deeper}Click a factor in the chart to see its items, name it or prune it by"
+                " hand.</p>"
+            )
             return
         self._quiet = True
         self._name.value = hierarchy.names.get(factor, "")

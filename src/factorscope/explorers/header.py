@@ -5,13 +5,16 @@ from html import escape
 
 import ipywidgets as ui
 
+from factorscope.analyses.retention import PARALLEL
 from factorscope.analyses.sample import CORRELATIONS, MISSING
 from factorscope.errors import plural
 from factorscope.explorers import tasks
-from factorscope.explorers.controls import bind, choice, column, html, row, slider
-from factorscope.explorers.state import Pending, State
+from factorscope.explorers.controls import bind, choice, column, html, notes_html, row, slider
+from factorscope.explorers.engine import Pending
+from factorscope.explorers.state import State
 
 _DEEPEST = 10
+_METHODS = {"pca": "PCA", "minres": "minres", "ml": "ML", "pa": "principal axes"}
 
 
 class Header:
@@ -21,12 +24,14 @@ class Header:
         self._summary = html("summary")
         self._levels = bind(state, "k_range", "Factors", ui.IntRangeSlider(min=1, max=_DEEPEST))
         self._row_controls = [
-            choice(state, "cor", "Correlations", {c: c.capitalize() for c in CORRELATIONS}),
-            choice(state, "missing", "Missing", {name: name for name in MISSING}),
+            choice(state, "cor", "Correlations", CORRELATIONS),
+            choice(state, "missing", "Missing", MISSING),
             slider(state, "n_splits", "Splits", 10, 500, 10),
-            bind(state, "seed", "Seed", ui.BoundedIntText(min=0, max=2**32 - 1)),
         ]
-        controls = row(self._levels, *self._row_controls)
+        seed = bind(state, "seed", "Seed", ui.BoundedIntText(min=0, max=2**32 - 1))
+        controls = row(
+            self._levels, choice(state, "method", "Method", _METHODS), *self._row_controls, seed
+        )
         self.widget = column(row(self._title, self._progress), controls, self._summary)
 
     def refresh(self) -> None:
@@ -39,15 +44,23 @@ class Header:
         title = escape(size or plural(n_items, "item"))
         self._title.value = f"<b>{escape(state.data.name)}</b> · {title}"
         pruning = _attempt(lambda: state.pruning.verdict, "fitting…")
-        findings = [_attempt(self._replication, "checking replication…"), pruning]
+        replication = _attempt(self._replication, "checking replication…")
+        findings = [_attempt(self._retention, "counting factors…"), replication, pruning]
         text = " · ".join(part[0].lower() + part[1:] for part in findings if part)
         results = (lambda: state.hierarchy, lambda: state.finished_replication)
         notes = [note for result in results for note in _notes(result)]
-        self._summary.value = escape(text[:1].upper() + text[1:]) + "".join(
-            f'<div class="fs-note">{escape(note)}</div>' for note in dict.fromkeys(notes)
-        )
+        self._summary.value = escape(text[:1].upper() + text[1:]) + notes_html(notes)
         share = state.progress
         self._progress.value = "" if share is None else f'<progress value="{share:.2f}"></progress>'
+
+    def _retention(self) -> str:
+        result = self._state.retention_so_far(start_slow=False)
+        if (
+            set(PARALLEL) & set(result.criteria)
+            and len(result.nulls if result.nulls is not None else ()) < self._state.n_iter
+        ):
+            raise Pending
+        return result.verdict if result.suggested else ""
 
     def _replication(self) -> str:
         state = self._state

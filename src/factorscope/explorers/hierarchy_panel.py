@@ -1,15 +1,16 @@
 """The tree, with weak replicators marked and redundant chains greyed or collapsed."""
 
-from factorscope.analyses.comparability import Comparability
+from factorscope.analyses.edge_intervals import EdgeIntervals
 from factorscope.analyses.pruning import CRITERIA, Pruning
 from factorscope.charts.figure import Figure
 from factorscope.charts.tree import tree_figure
 from factorscope.errors import plural
 from factorscope.explorers.chart_host import ChartHost
-from factorscope.explorers.controls import choice, row, slider, toggle
+from factorscope.explorers.controls import choice, column, html, row, slider, table_html, toggle
 from factorscope.explorers.factor_card import FactorCard
 from factorscope.explorers.panel import Panel
 from factorscope.explorers.state import State
+from factorscope.text import decimal
 
 
 class HierarchyPanel(Panel):
@@ -23,23 +24,38 @@ class HierarchyPanel(Panel):
             slider(state, "redundancy", "Redundancy", 0.7, 1, 0.01),
             choice(state, "criterion", "Rule", {name: name for name in CRITERIA}),
             toggle(state, "hide_pruned", "Hide pruned"),
+            toggle(state, "bootstrap", "Bootstrap"),
         ]
-        super().__init__(state, controls, row(self._chart, self._card.widget, style="split"))
+        self._bootstrap = row(
+            slider(state, "n_boot", "Resamples", 100, 2000, 100),
+            slider(state, "conf", "Confidence", 0.8, 0.99, 0.01),
+        )
+        self._table = html("table")
+        controls.append(self._bootstrap)
+        super().__init__(
+            state, controls, column(row(self._chart, self._card.widget, style="split"), self._table)
+        )
 
     def draw(self) -> str:
-        pruning, replication = self.state.pruning, self.state.finished_replication
-        self._chart.show(self._figure(pruning, replication))
-        self._card.draw(pruning, replication)
+        state = self.state
+        self._bootstrap.layout.display = None if state.bootstrap else "none"
+        pruning, intervals = state.pruning, state.edge_intervals_so_far()
+        self._chart.show(self._figure(pruning, intervals))
+        self._card.draw(pruning, state.finished_replication)
+        self._table.value = "" if intervals is None else _unsure_edges(intervals)
+        self.notes = [] if intervals is None else intervals.notes
+        if state.bootstrap and not state.has_rows:
+            self.notes = ["The bootstrap needs the responses."]
         return (
             "Each row is a separate solution and each line a correlation between scores; "
             f"{pruning.verdict} ({plural(len(pruning.paths), 'chain')} of near-identical ones)."
         )
 
     def figure(self) -> Figure:
-        return self._figure(self.state.pruning, self.state.finished_replication)
+        return self._figure(self.state.pruning, self.state.edge_intervals_so_far())
 
-    def _figure(self, pruning: Pruning, replication: Comparability | None) -> Figure:
-        state = self.state
+    def _figure(self, pruning: Pruning, intervals: EdgeIntervals | None) -> Figure:
+        state, replication = self.state, self.state.finished_replication
         return tree_figure(
             pruning.hierarchy,
             pruning,
@@ -47,5 +63,26 @@ class HierarchyPanel(Panel):
             hide_pruned=state.hide_pruned,
             k_min=state.k_range[0],
             weak=replication.weak(state.replication_threshold) if replication else (),
+            intervals=intervals,
             selected=state.selected,
         )
+
+
+def _unsure_edges(intervals: EdgeIntervals) -> str:
+    edges = intervals.edges[intervals.straddles]
+    limit = decimal(intervals.threshold)
+    if edges.empty:
+        return (
+            f"<p>No interval contains {limit}, so sampling error does not put the pruning in"
+            " doubt.</p>"
+        )
+    name = intervals.hierarchy.name
+    rows = [
+        [name(e.source), name(e.target), *map(decimal, (e.r, e.lo, e.hi)), f"{e.n_ok:,}"]
+        for e in edges.itertuples()
+    ]
+    table = table_html(["From", "To", "r", "Lower", "Upper", "Resamples"], rows)
+    return (
+        f"<p>These intervals contain {limit}, so another sample might be pruned"
+        f" differently.</p>{table}"
+    )

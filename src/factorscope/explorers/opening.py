@@ -6,9 +6,14 @@ from typing import Any
 import numpy as np
 
 from factorscope.analyses.comparability import Comparability
+from factorscope.analyses.comparison_data import ComparisonProfile
+from factorscope.analyses.edge_intervals import EdgeIntervals
+from factorscope.analyses.efa import Efa
 from factorscope.analyses.hierarchy import Hierarchy
+from factorscope.analyses.item_check import ItemCheck
 from factorscope.analyses.pruning import Pruning
 from factorscope.analyses.result import Result
+from factorscope.analyses.retention import Retention
 from factorscope.analyses.sample import Sample
 from factorscope.data.dataset import Dataset
 from factorscope.explorers.workbench import Workbench
@@ -42,6 +47,39 @@ def _comparability(result: Comparability) -> dict[str, Any]:
     return settings | {"data": data, "by": groups.name}
 
 
+def _intervals(result: EdgeIntervals) -> dict[str, Any]:
+    design = {"n_boot": result.n_boot, "conf": result.conf, "seed": result.seed}
+    return (
+        _hierarchy(result.hierarchy) | design | {"bootstrap": True, "redundancy": result.threshold}
+    )
+
+
+def _efa(result: Efa) -> dict[str, Any]:
+    fit = {"method": result.model.method, "efa_rotation": result.model.rotation}
+    return _sample(result.sample) | fit | {"k_range": (1, len(result.factors))}
+
+
+def _retention(result: Retention) -> dict[str, Any]:
+    design = {"criteria": result.criteria, "retention_k": result.k_max, "seed": result.seed}
+    return (
+        _sample(result.sample)
+        | design
+        | ({} if result.nulls is None else {"n_iter": len(result.nulls)})
+    )
+
+
+def _profile(result: ComparisonProfile) -> dict[str, Any]:
+    return _sample(result.sample) | {
+        "criteria": "cd",
+        "retention_k": len(result.table),
+        "seed": result.seed,
+    }
+
+
+def _items(result: ItemCheck) -> dict[str, Any]:
+    return (_sample(result.sample) if result.sample else {}) | {"data": result.source}
+
+
 def _with_column(sample: Sample, name: str, values: Any) -> Dataset:
     """The workbench names its groups by column, so values given as an array become one."""
     source = sample.source
@@ -57,4 +95,9 @@ _OPENERS: dict[type, tuple[str, Any]] = {
     Hierarchy: ("Hierarchy", _hierarchy),
     Pruning: ("Hierarchy", _pruning),
     Comparability: ("Replication", _comparability),
+    EdgeIntervals: ("Hierarchy", _intervals),
+    Efa: ("Loadings", _efa),
+    Retention: ("How many", _retention),
+    ComparisonProfile: ("How many", _profile),
+    ItemCheck: ("Data", _items),
 }

@@ -5,8 +5,9 @@ from html import escape
 from typing import Any
 
 from factorscope.charts.figure import Figure
-from factorscope.explorers.controls import column, complaint, html, row
-from factorscope.explorers.state import Pending, State
+from factorscope.explorers.controls import column, complaint, html, notes_html, row
+from factorscope.explorers.engine import Pending
+from factorscope.explorers.state import State
 
 
 class Panel(ABC):
@@ -15,7 +16,9 @@ class Panel(ABC):
     def __init__(self, state: State, controls: list[Any], body: Any) -> None:
         self.state = state
         self._lead = html("lead")
-        self._body = column(body, style="body")
+        self.notes: list[str] = []  # Set in `draw`; shown under the views.
+        self._notes = html("notes")
+        self._body = column(body, self._notes, style="body")
         self.widget = column(self._lead, row(*controls), self._body, style="panel")
 
     @abstractmethod
@@ -31,6 +34,7 @@ class Panel(ABC):
         look = ["fs-body"]
         try:
             self._lead.value = escape(self.draw())
+            self._notes.value = notes_html(self.notes)
         except Pending:
             look.append("fs-busy")
             if not self._lead.value or "fs-error" in self._lead.value:

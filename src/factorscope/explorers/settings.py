@@ -2,14 +2,17 @@
 
 import re
 from collections.abc import Callable, Collection
+from functools import partial
 from typing import Any
 
 import traitlets
 
-from factorscope.analyses.hierarchy import MAX_LEVELS, METHODS, ROTATIONS
+from factorscope.analyses import retention
+from factorscope.analyses.hierarchy import MAX_LEVELS, ROTATIONS
 from factorscope.analyses.pruning import CRITERIA
 from factorscope.analyses.replicates import MAX_REPLICATES
-from factorscope.analyses.sample import CORRELATIONS, MISSING
+from factorscope.analyses.sample import CORRELATIONS, METHODS, MISSING
+from factorscope.core.rotation import ROTATE
 from factorscope.data.source import as_source
 from factorscope.errors import DataError, check_choice, check_share, check_whole, suggestion
 
@@ -83,7 +86,9 @@ class Settings(traitlets.HasTraits):
     method = _choice("pca", METHODS, "How factors are extracted.")
     rotation = _choice("varimax", ROTATIONS, "How each level is rotated.")
     cor = _choice("pearson", CORRELATIONS, "The kind of correlation between items.")
-    missing = _choice("pairwise", MISSING, "Use all rows that hold a pair, or complete rows only.")
+    missing = _choice(
+        "pairwise", MISSING, "Use all rows that hold a pair, complete rows only, or FIML."
+    )
     n_splits = _count(200, "How many times the rows are split into random halves.")
     seed = _count(0, "The same seed gives the same random draws.", 0, 2**32 - 1)
     by = Setting(None, _text, "Compare the two groups of a column instead of random halves.")
@@ -93,8 +98,29 @@ class Settings(traitlets.HasTraits):
     criterion = _choice("direct", CRITERIA, "Compare with the chain's bottom or with the parent.")
     hide_pruned = traitlets.Bool(False, help="Show only the factors that are kept.")
     manual = Setting((), _factors, "Factors pruned by hand.")
+    bootstrap = traitlets.Bool(False, help="Resample the rows to put an interval on each edge.")
+    n_boot = _count(500, "How many times the rows are resampled.")
+    conf = Setting(0.95, partial(check_share, ends=False), "The confidence level of each interval.")
+    criteria = Setting(
+        tuple(retention.CRITERIA), retention.check_criteria, "Compute this criterion."
+    )
+    retention_k = _count(8, "The most factors that the criteria consider.", high=MAX_LEVELS)
+    n_iter = _count(500, "How many random data sets parallel analysis compares with.")
+    efa_rotation = _choice("oblimin", ROTATE, "How this level's loadings are rotated.")
+    loading_cut = _share(0.3, "Loadings from this size on are bold. It changes only the picture.")
     selected = Setting(None, _factor, "The factor whose details are shown.")
     names = Setting({}, _names, "Factor names by id. Assign a new dict to change them.")
+
+    @property
+    def level(self) -> int:
+        """The level of the selected factor; without one in range, the deepest."""
+        deepest = self.k_range[1]
+        return min(level_of(self.selected), deepest) if self.selected else deepest
+
+    @level.setter
+    def level(self, k: int) -> None:
+        if check_whole("level", k, 1, self.k_range[1]) != self.level:
+            self.selected = f"m{k}f1"
 
     def __setattr__(self, name: str, value: Any) -> None:
         if not (name.startswith("_") or hasattr(type(self), name)):

@@ -6,11 +6,18 @@ from typing import NamedTuple
 import numpy as np
 
 from factorscope.analyses.comparability import Comparability, Groups, split_replicates, two_groups
+from factorscope.analyses.comparison_data import ComparisonProfile, growing_profile
+from factorscope.analyses.edge_intervals import edge_replicates
+from factorscope.analyses.efa import Efa, fit_efa
 from factorscope.analyses.hierarchy import MAX_LEVELS, Hierarchy, fit_hierarchy
+from factorscope.analyses.item_check import ItemCheck, check_items
+from factorscope.analyses.preparation import prepare
 from factorscope.analyses.replicates import Replicates
-from factorscope.analyses.sample import Sample, prepare
+from factorscope.analyses.retention import CD_DESIGN, Retention, null_replicates, without_simulation
+from factorscope.analyses.sample import Sample
 from factorscope.core.factoring import Model
 from factorscope.core.hierarchy import level_columns
+from factorscope.core.linalg import Array
 from factorscope.core.matching import assign, congruence
 from factorscope.data.dataset import Dataset
 from factorscope.data.source import Source
@@ -60,6 +67,50 @@ def replication(
         if len(draws) == n_splits:
             result.floor_support()  # Its resampling belongs in the worker, not in the redraw.
         yield len(draws) / n_splits, result
+
+
+def intervals(
+    cache: Cache, basis: Basis, model: Model, k: int, n_boot: int, seed: int
+) -> Iterator[tuple[float, Array]]:
+    yield from _shares(cache(_resamples, basis, model, k, seed), n_boot)
+
+
+def _resamples(cache: Cache, basis: Basis, model: Model, k: int, seed: int) -> Replicates:
+    return edge_replicates(cache(hierarchy, basis, model, k), seed)
+
+
+def efa(cache: Cache, basis: Basis, model: Model, k: int) -> Efa:
+    return fit_efa(cache(sample, basis), k, model)
+
+
+def item_check(cache: Cache, basis: Basis) -> ItemCheck:
+    return check_items(basis.source, cor=basis.cor, missing=basis.missing)
+
+
+def cheap_criteria(
+    cache: Cache, basis: Basis, k: int, criteria: tuple[str, ...], seed: int
+) -> Retention:
+    return without_simulation(cache(sample, basis), k, criteria, seed)
+
+
+def nulls(
+    cache: Cache, basis: Basis, common: bool, n_iter: int, seed: int
+) -> Iterator[tuple[float, Array]]:
+    yield from _shares(cache(_nulls, basis, common, seed), n_iter)
+
+
+def _nulls(cache: Cache, basis: Basis, common: bool, seed: int) -> Replicates:
+    return null_replicates(cache(sample, basis), common, seed)
+
+
+def profile(
+    cache: Cache, source: Source, k: int, seed: int
+) -> Iterator[tuple[float, ComparisonProfile]]:
+    yield from growing_profile(source, k, *CD_DESIGN, seed, pausing=True)
+
+
+def _shares(replicates: Replicates, count: int) -> Iterator[tuple[float, Array]]:
+    return ((len(draws) / count, draws) for draws in replicates.stream(count))
 
 
 def successors(

@@ -15,17 +15,23 @@ from factorscope.assets import asset
 from factorscope.charts.figure import Figure
 from factorscope.errors import check_choice
 from factorscope.explorers.controls import column, styled
+from factorscope.explorers.data_panel import DataPanel
 from factorscope.explorers.header import Header
 from factorscope.explorers.hierarchy_panel import HierarchyPanel
+from factorscope.explorers.loadings_panel import LoadingsPanel
 from factorscope.explorers.panel import Panel
 from factorscope.explorers.replication_panel import ReplicationPanel
+from factorscope.explorers.retention_panel import RetentionPanel
 from factorscope.explorers.state import State
 from factorscope.explorers.still import Still
 from factorscope.export.figures import save_figure
 
 PANELS: dict[str, Callable[[State], Panel]] = {
+    "Data": DataPanel,
+    "How many": RetentionPanel,
     "Replication": ReplicationPanel,
     "Hierarchy": HierarchyPanel,
+    "Loadings": LoadingsPanel,
 }
 
 

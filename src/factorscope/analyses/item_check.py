@@ -1,0 +1,175 @@
+"""A look at the items before any factoring."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import chdtrc
+
+from factorscope.analyses.preparation import prepare
+from factorscope.analyses.result import Result
+from factorscope.analyses.sample import CORRELATIONS, MISSING, Sample
+from factorscope.core.factoring import STARTS_REPORTED, Model, fit_levels
+from factorscope.core.linalg import Array, to_correlation
+from factorscope.core.tables import MAX_CATEGORIES
+from factorscope.data.codes import stray_codes
+from factorscope.data.dataset import Dataset
+from factorscope.data.embeddings import Embeddings
+from factorscope.data.source import Source, as_source
+from factorscope.errors import DataError, check_choice, listing
+from factorscope.text import decimal, p_value
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ItemCheck(Result):
+    """Distributions, missingness and the suitability of the correlations for factoring.
+
+    Attributes
+    ----------
+    items
+        One row per item.
+    shares
+        Items by answers: the share who gave each. Continuous items are binned by their own range.
+    kmo
+        The Kaiser-Meyer-Olkin measure of sampling adequacy.
+    bartlett
+        `chisq`, `df` and `p` for the test that all correlations are zero.
+    """
+
+    source: Source
+    sample: Sample | None  # None if the items have no correlation matrix.
+    items: pd.DataFrame
+    shares: pd.DataFrame
+    kmo: float
+    bartlett: dict[str, float]
+    findings: tuple[str, ...]
+
+    @property
+    def notes(self) -> list[str]:
+        return list(self.findings)
+
+    @property
+    def verdict(self) -> str:
+        """KMO and Bartlett's test in a few words."""
+        if not self.bartlett:
+            return f"KMO = {decimal(self.kmo)}"
+        test = f"Bartlett's χ²({self.bartlett['df']:,}) = {self.bartlett['chisq']:,.1f}"
+        p = f", {p_value(self.bartlett['p'])}" if "p" in self.bartlett else ""
+        return f"KMO = {decimal(self.kmo)}; {test}{p}"
+
+    def _heading(self) -> list[str]:
+        return ["Item check", *([self.sample.describe(), self.verdict] if self.sample else [])]
+
+    def _table(self) -> pd.DataFrame:
+        return self.items
+
+
+def check_items(
+    data: Any, *, cor: str = "pearson", missing: str = "pairwise", n_obs: int | None = None
+) -> ItemCheck:
+    """Describe the items and report what would trouble an analysis, without stopping on it.
+
+    Suspect codes count as missing here, and constant items are left out of the correlations.
+    `likely_reversed` marks an item that loads against most others on its main component.
+    """
+    check_choice("cor", cor, CORRELATIONS)
+    check_choice("missing", missing, MISSING)
+    source = usable = as_source(data, n_obs)
+    items = pd.DataFrame({"label": source.labels}).rename_axis("item")
+    shares, findings = pd.DataFrame(index=items.index), []
+    if isinstance(source, Dataset):
+        answers = source.responses
+        stray = None
+        if source.missing_codes is None and len(answers):
+            stray = stray_codes(answers.to_numpy(), answers.columns.tolist())
+        if stray:
+            findings.append(str(stray))
+            answers = answers.mask(answers.isin(stray.by_item))
+        described, shares = _distributions(answers)
+        items = items.join(described)
+        items["suspect_codes"] = [
+            stray.by_item.get(item, []) if stray else [] for item in items.index
+        ]
+        if len(constant := items.index[items["n_values"] < 2]):
+            findings.append(f"Constant or unanswered: {listing(constant)}.")
+        if len(patchy := items.index[items["missing"] > 0.2]):
+            findings.append(f"More than 20% missing: {listing(patchy)}.")
+        usable = replace(source, responses=answers.drop(columns=constant), missing_codes=())
+    items = items.assign(kmo=np.nan, likely_reversed=False)
+    try:
+        sample = prepare(usable, cor, missing)
+    except DataError as error:
+        return ItemCheck(source, None, items, shares, np.nan, {}, (*findings, str(error)))
+    findings += map(str, [*sample.notes, *sample.cautions])
+    against = sample.items[_against_the_majority(sample)]
+    items.loc[against, "likely_reversed"] = True
+    if len(against):
+        findings.append(f"Likely reverse-keyed: {listing(against, 12)}.")
+    kmo, bartlett = np.nan, {}
+    if not sample.dependent:
+        kmo, items.loc[sample.items, "kmo"] = _sampling_adequacy(sample.matrix)
+        bartlett = _bartlett(sample)
+    return ItemCheck(source, sample, items, shares, kmo, bartlett, tuple(findings))
+
+
+def _distributions(answers: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Summarise each item from its distinct values, of which a rating has few."""
+    tallies = {
+        name: np.unique(column.dropna(), return_counts=True) for name, column in answers.items()
+    }
+    rows = [_describe(*tally, len(answers)) for tally in tallies.values()]
+    scale = np.unique(
+        np.concatenate([values[: MAX_CATEGORIES + 1] for values, _ in tallies.values()])
+    )
+    if len(scale) <= MAX_CATEGORIES:
+        columns = [f"{value:g}" for value in scale]
+        counts = [np.bincount(scale.searchsorted(v), n, len(scale)) for v, n in tallies.values()]
+    else:
+        columns = ["low", *(" " * j for j in range(1, 7)), "high"]
+        counts = [np.histogram(v, len(columns), weights=n)[0] for v, n in tallies.values()]
+    shares = pd.DataFrame(counts, answers.columns, columns)
+    return pd.DataFrame(rows, answers.columns), shares.div(shares.sum(axis=1), axis=0)
+
+
+def _describe(values: Array, counts: Array, n_rows: int) -> dict[str, float]:
+    n = counts.sum()
+    result = {"n": n, "missing": 1 - n / max(n_rows, 1), "n_values": len(values)}
+    if len(values) < 2:
+        return result
+    mean = counts @ values / n
+    squares = (values - mean) ** 2
+    m2, m3, m4 = (counts @ x / n for x in (squares, squares * (values - mean), squares * squares))
+    shape = {"skew": m3 / m2**1.5, "kurtosis": m4 / m2**2 - 3, "min": values[0], "max": values[-1]}
+    return result | {"mean": mean, "sd": np.sqrt(m2 * n / (n - 1))} | shape
+
+
+def _against_the_majority(sample: Sample) -> Array:
+    p = len(sample.items)
+    # Components above the edge of the spectrum that pure noise would have.
+    edge = (1 + np.sqrt(p / (sample.effective_n or 1000))) ** 2
+    k = int(np.clip((np.linalg.eigvalsh(sample.matrix) > edge).sum(), 1, 20))
+    loadings = fit_levels(sample.matrix[None], [k], Model(), STARTS_REPORTED)[0].loadings[0]
+    home = np.abs(loadings).argmax(axis=1)
+    main = loadings[np.arange(p), home]
+    direction = np.sign(main) * (np.abs(main) >= 0.3)
+    # Earlier items weigh a little more, which settles a tie.
+    majority = np.sign(np.bincount(home, direction * (1 + 1e-3 * 0.5 ** np.arange(p)), k))
+    return direction * majority[home] < 0
+
+
+def _sampling_adequacy(matrix: Array) -> tuple[float, Array]:
+    plain, partial = (
+        (m**2).sum(axis=0) - 1 for m in (matrix, to_correlation(np.linalg.inv(matrix)))
+    )
+    total = np.maximum(plain + partial, 1e-300)
+    return float(plain.sum() / total.sum()), plain / total
+
+
+def _bartlett(sample: Sample) -> dict[str, float]:
+    if sample.effective_n is None or isinstance(sample.source, Embeddings):
+        return {}
+    p = len(sample.items)
+    chisq = -(sample.effective_n - 1 - (2 * p + 5) / 6) * np.linalg.slogdet(sample.matrix).logabsdet
+    test = {"chisq": float(chisq), "df": p * (p - 1) // 2}
+    return test if sample.cor == "polychoric" else test | {"p": float(chdtrc(test["df"], chisq))}

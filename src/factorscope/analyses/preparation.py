@@ -1,0 +1,190 @@
+"""Turn whatever the user passed into a checked `Sample`."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from factorscope.analyses.sample import CORRELATIONS, MISSING, Estimator, Rows, Sample
+from factorscope.core.fiml import Fiml
+from factorscope.core.linalg import Array, smooth
+from factorscope.core.pearson import Pearson, weighted_products
+from factorscope.core.polychoric import Polychoric
+from factorscope.core.spearman import Spearman
+from factorscope.core.tables import MAX_CATEGORIES
+from factorscope.data.codes import stray_codes
+from factorscope.data.correlations import Correlations
+from factorscope.data.dataset import Dataset
+from factorscope.data.embeddings import Embeddings
+from factorscope.data.source import Source, as_source
+from factorscope.errors import (
+    DataError,
+    FactorscopeWarning,
+    check_choice,
+    check_whole,
+    listing,
+    plural,
+    warn_all,
+)
+
+MIN_ROWS = 3
+MAX_ITEMS = 10_000  # Their correlation matrix alone takes 800 MB.
+
+
+def prepare(data: Any, cor: str, missing: str, n_obs: int | None = None) -> Sample:
+    """Check the data and estimate the correlation matrix that every analysis starts from."""
+    check_choice("cor", cor, CORRELATIONS)
+    check_choice("missing", missing, MISSING)
+    source = as_source(data, n_obs)
+    check_whole("The number of items", len(source.labels), 2, MAX_ITEMS)
+    rows, notes = None, []
+    known = source.cor if isinstance(source, Correlations) else None
+    if not isinstance(source, Dataset) and cor not in ("pearson", known):
+        raise DataError(f"cor={cor!r} needs responses, not a matrix or embeddings. Leave cor out.")
+    if isinstance(source, Correlations):
+        raw, n_obs, cor = source.matrix.to_numpy(), source.n_obs, known or cor
+    else:
+        cases = (
+            Dataset(source.vectors.T, missing_codes=())
+            if isinstance(source, Embeddings)
+            else source
+        )
+        rows = _rows(cases, cor, missing)
+        n_obs = len(rows.values)
+        raw = rows.estimator(np.ones((1, n_obs)))[0]
+        if missing == "fiml" and np.isnan(raw).any():
+            raise DataError(
+                "FIML found no solution: some pair of items has too few shared answers that vary. "
+                'Use missing="pairwise", which names such pairs.'
+            )
+        if np.isnan(raw).any():
+            raise DataError(
+                f"No correlation exists for {_pairs(np.isnan(raw), source)}: one item is constant "
+                "on the rows that hold both. Drop one item of each pair."
+            )
+        if dropped := len(rows.used) - n_obs:
+            why = "missing answers" if missing == "listwise" else "no answers"
+            notes.append(f"Left out {plural(dropped, 'row')} with {why}.")
+        if isinstance(rows.estimator, Polychoric) and not rows.estimator.is_ordinal.all():
+            continuous = listing(np.array(list(source.labels))[~rows.estimator.is_ordinal])
+            notes.append(f"Treated as continuous (polyserial and Pearson entries): {continuous}.")
+    smoothed, changed = smooth(raw[None])
+    sample = Sample(source, cor, missing, smoothed[0], n_obs, rows, notes)
+    if changed[0]:
+        sample.cautions.append(
+            FactorscopeWarning(
+                "The correlation matrix was not positive definite (smallest eigenvalue "
+                f"{np.linalg.eigvalsh(raw)[0]:.3g}) and was smoothed; no correlation moved by "
+                f"more than {np.abs(smoothed[0] - raw).max():.3g}."
+            )
+        )
+    elif (n_obs is None or n_obs > len(raw)) and sample.dependent:
+        sample.cautions.append(
+            FactorscopeWarning(
+                f"These items are linearly dependent: {listing(sample.dependent)}. A total score "
+                "or a copied item distorts the factors; drop it."
+            )
+        )
+    return sample
+
+
+def _rows(source: Dataset, cor: str, missing: str) -> Rows:
+    values, items = source.responses.to_numpy(), source.responses.columns
+    holes = np.isnan(values)
+    if len(values) >= MIN_ROWS and holes.all(axis=0).any():
+        raise DataError(f"Nobody answered {listing(items[holes.all(axis=0)])}. Drop these items.")
+    used = ~(holes.any(axis=1) if missing == "listwise" else holes.all(axis=1))
+    if used.sum() < MIN_ROWS:
+        listwise = missing == "listwise" and not used.all()
+        raise DataError(
+            f"Too few rows: found {used.sum()} {'complete' if listwise else 'with answers'}, and "
+            f"correlations need at least {MIN_ROWS}."
+            + (' Use missing="pairwise" to keep incomplete rows.' if listwise else "")
+        )
+    if not used.all():
+        values, holes = values[used], holes[used]
+    if source.missing_codes is None:
+        refuse_stray_codes(values, items.tolist())
+    refuse_constants(values, items)
+    counts = np.array([len(values)])
+    if holes.any():
+        together = weighted_products((~holes).astype(np.float32), np.ones((1, len(holes))))[0]
+        if (few := together < MIN_ROWS).any():
+            how = f"in fewer than {MIN_ROWS} rows" if together.min() else ""
+            raise DataError(
+                f"These items are {'' if how else 'never '}observed together{how and ' ' + how}: "
+                f"{_pairs(few if how else together == 0, source)}. Drop one item of each pair."
+            )
+        counts = together[np.triu_indices(len(items), 1)]
+    return Rows(values, used, estimator_for(values, cor, missing), counts)
+
+
+def estimator_for(values: Array, cor: str, missing: str) -> Estimator:
+    """Return the function from case weights to correlation matrices."""
+    if missing == "fiml" and cor != "pearson":
+        raise DataError(
+            f"FIML assumes normal items and gives Pearson correlations only. With cor={cor!r}, "
+            'use missing="pairwise" or "listwise".'
+        )
+    if missing == "fiml" and np.isnan(values).any():
+        if len(values) <= values.shape[1]:
+            raise DataError(
+                'Too few rows: FIML needs more rows than items. Use missing="pairwise".'
+            )
+        return Fiml(values)
+    if cor != "polychoric":
+        return Spearman(values) if cor == "spearman" else Pearson(values)
+    estimator = Polychoric(values)
+    if not estimator.is_ordinal.any():
+        raise DataError(
+            f"Polychoric correlations need items with at most {MAX_CATEGORIES} categories, and "
+            'every item has more. Use cor="pearson".'
+        )
+    return estimator
+
+
+def refuse_constants(values: Array, items: pd.Index) -> None:
+    """Name the items that do not vary."""
+    constant = ~(np.fmin.reduce(values) < np.fmax.reduce(values))
+    if constant.any():
+        raise DataError(
+            f"These items are constant in the rows used: {listing(items[constant])}. An item "
+            "that does not vary has no correlations; drop it."
+        )
+
+
+def refuse_stray_codes(values: Array, items: list[str]) -> None:
+    """Name undeclared missing-value codes."""
+    if len(values) and (stray := stray_codes(values, items)):
+        raise DataError(str(stray))
+
+
+def _pairs(mask: Array, source: Source) -> str:
+    items = list(source.labels)
+    return listing((f"{items[i]} and {items[j]}" for i, j in np.argwhere(np.triu(mask, 1))), 4)
+
+
+def correlations(data: Any, *, cor: str = "pearson", missing: str = "pairwise") -> Correlations:
+    """Return the correlation matrix that the analyses would use.
+
+    Parameters
+    ----------
+    data
+        Responses: a DataFrame, a 2-D array or a `Dataset`.
+    cor
+        "pearson", "spearman" or "polychoric". The last is tetrachoric for binary items, and
+        polyserial or Pearson for columns with more than 11 distinct values.
+    missing
+        "pairwise" uses, for each pair of items, the rows that hold both. "listwise" uses
+        complete rows only. "fiml" is normal maximum likelihood on all rows.
+    """
+    sample = prepare(data, cor, missing)
+    warn_all(sample.cautions)
+    return Correlations(
+        pd.DataFrame(sample.matrix, columns=sample.items),
+        sample.n_obs,
+        labels=sample.source.labels,
+        cor=sample.source.cor if isinstance(sample.source, Correlations) else sample.cor,
+        notes=[*sample.notes, *map(str, sample.cautions)],
+        name=sample.source.name,
+    )

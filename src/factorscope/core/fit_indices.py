@@ -1,0 +1,48 @@
+"""How far an implied matrix is from an observed one."""
+
+import numpy as np
+from scipy.special import chdtrc
+
+from factorscope.core.linalg import Array
+
+
+def discrepancy(observed: Array, implied: Array) -> float:
+    """Return the normal-theory fit function F."""
+    ratio = np.linalg.solve(implied, observed)
+    return max(float(np.trace(ratio) - np.linalg.slogdet(ratio).logabsdet - len(ratio)), 0.0)
+
+
+def srmr(observed: Array, implied: Array) -> float:
+    """Return the root mean square standardised residual, the diagonal included."""
+    sd = np.sqrt(observed.diagonal())
+    squares = ((observed - implied) / np.outer(sd, sd)) ** 2
+    return float(np.sqrt((squares.sum() + squares.trace()) / (len(sd) * (len(sd) + 1))))
+
+
+def chi_square_indices(
+    chisq: float, df: float, null: float, null_df: float, n: float
+) -> dict[str, float]:
+    """Return p, RMSEA, CFI and TLI from a model's test and the independence model's."""
+    excess = max(chisq - df, 0)
+    worst = max(null - null_df, excess)
+    return {
+        "chisq": chisq,
+        "df": df,
+        "p": float(chdtrc(df, chisq)) if df > 0 else np.nan,
+        "rmsea": float(np.sqrt(excess / (df * n))) if df > 0 else 0.0,
+        "cfi": 1 - excess / worst if worst > 0 else 1.0,
+        "tli": (null / null_df - chisq / df) / (null / null_df - 1) if df > 0 else 1.0,
+    }
+
+
+def efa_df(p: int, k: int) -> int:
+    """Return the degrees of freedom of k common factors of p items."""
+    return ((p - k) ** 2 - p - k) // 2
+
+
+def efa_indices(observed: Array, implied: Array, k: int, n: float) -> dict[str, float]:
+    """Return the indices of an exploratory fit, with Bartlett's multiplier."""
+    p = len(observed)
+    multiplier = n - 1 - (2 * p + 5) / 6 - 2 * k / 3
+    chisq, null = (multiplier * discrepancy(observed, model) for model in (implied, np.eye(p)))
+    return chi_square_indices(chisq, efa_df(p, k), null, p * (p - 1) // 2, n - 1)

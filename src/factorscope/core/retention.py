@@ -1,0 +1,82 @@
+"""Parallel analysis, MAP and VSS."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from factorscope.core.descent import descend
+from factorscope.core.extraction import MIN_UNIQUENESS, components
+from factorscope.core.factoring import STARTS_REPORTED, Model, fit_levels
+from factorscope.core.linalg import Array, descending_eigh, diagonal, to_correlation
+
+
+def wishart_nulls(p: int, n: int, streams: Iterable[np.random.Generator]) -> Array:
+    """Draw correlation matrices of n independent normal rows, at no cost in n (Bartlett 1933)."""
+    rank = min(p, n - 1)
+    below = np.tril_indices(p, -1, rank)
+    freedom = n - 1.0 - np.arange(rank)
+    draws = [(rng.standard_normal(len(below[0])), rng.chisquare(freedom)) for rng in streams]
+    roots = np.zeros((len(draws), p, rank))
+    roots[:, *below] = [normal for normal, _ in draws]
+    diagonal(roots[:, :rank])[...] = np.sqrt([squares for _, squares in draws])
+    return to_correlation(roots @ roots.mT)
+
+
+def shuffled(values: Array, rng: np.random.Generator) -> Array:
+    """Permute each column's answers on their own, leaving the holes where they are."""
+    result = np.array(values, order="F")
+    for column in result.T:
+        observed = ~np.isnan(column)
+        column[observed] = rng.permutation(column[observed])
+    return result
+
+
+def scree(matrices: Array, common: bool) -> Array:
+    """Return (matrices, 2, items) eigenvalues: of R and, if `common`, of the reduced R."""
+    result = np.full((len(matrices), 2, matrices.shape[1]), np.nan)
+    if not common:
+        result[:, 0] = np.linalg.eigvalsh(matrices)[:, ::-1]
+        return result
+    result[:, 0], vectors = descending_eigh(matrices)
+    reduced = matrices.copy()
+    diagonal(reduced)[...] = 0
+
+    # One minres factor. Noise has nearly flat fits, and a step on the loadings costs p squared
+    # where the Newton solver's costs p cubed.
+    def evaluate(fits: Array, x: Array) -> tuple[Array, Array]:
+        squares, image = x * x, (reduced if len(fits) == len(reduced) else reduced[fits]) @ x
+        total = squares.sum(axis=1, keepdims=True)
+        beyond = np.maximum(squares - (1 - MIN_UNIQUENESS), 0)
+        loss = squares * (total - squares) + beyond * beyond - 2 * x * image
+        return loss.sum(axis=(1, 2)) / 4, x * (total - squares + beyond) - image
+
+    loadings = descend(evaluate, components(result[:, 0] - 1, vectors, 1)[0], 1e-7)[0]
+    diagonal(reduced)[...] = loadings[..., 0] ** 2
+    result[:, 1] = np.linalg.eigvalsh(reduced)[:, ::-1]
+    return result
+
+
+def minimum_average_partial(matrix: Array, k_max: int) -> Array:
+    """Return the mean squared partial correlation after 0 to `k_max` components (Velicer 1976)."""
+    values, vectors = descending_eigh(matrix)
+    p, left = len(matrix), matrix.copy()
+    result = np.full(k_max + 1, np.nan)
+    for k in range(k_max + 1):
+        if left.diagonal().min() < 1e-9:
+            break
+        result[k] = ((to_correlation(left) ** 2).sum() - p) / (p * (p - 1))
+        left -= values[k] * np.outer(vectors[:, k], vectors[:, k])
+    return result
+
+
+def very_simple_structure(matrix: Array, k_max: int) -> Array:
+    """Return (2, k_max): VSS with 1 and with 2 loadings per item (Revelle and Rocklin 1979)."""
+    result = np.zeros((2, k_max))
+    for k, fit in enumerate(
+        fit_levels(matrix[None], range(1, k_max + 1), Model(), STARTS_REPORTED)
+    ):
+        rank = np.argsort(np.argsort(-np.abs(fit.loadings[0]), axis=1), axis=1)
+        for c in range(min(k + 1, 2)):
+            simple = fit.loadings[0] * (rank <= c)
+            result[c, k] = 1 - ((matrix - simple @ simple.T) ** 2).sum() / (matrix**2).sum()
+    return result

@@ -1,0 +1,86 @@
+"""Item embeddings, which stand in for responses: their dimensions are the cases."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from os import PathLike
+from typing import Any
+
+import pandas as pd
+
+from factorscope.data.dataset import Dataset, as_frame, numeric_frame
+from factorscope.errors import DataError, listing, plural
+
+DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+
+
+@dataclass(frozen=True, eq=False, repr=False, init=False)
+class Embeddings:
+    """One vector per item.
+
+    Parameters
+    ----------
+    vectors
+        Items by dimensions: a DataFrame indexed by item name, or an array.
+    labels
+        Item wording by item name.
+    """
+
+    vectors: pd.DataFrame
+    labels: dict[str, str]
+    name: str
+
+    def __init__(
+        self, vectors: Any, *, labels: Mapping[str, str] | None = None, name: str = "embeddings"
+    ) -> None:
+        table = as_frame(vectors)
+        if isinstance(table.index, pd.RangeIndex):
+            table = table.rename(index=lambda i: f"V{i + 1}")
+        cases = numeric_frame(table.T)
+        if cases.isna().any(axis=None):
+            holed = listing(cases.columns[cases.isna().any()])
+            raise DataError(f"The vectors of {holed} have missing values. Embed them again.")
+        wording = {} if labels is None else labels
+        words = {item: str(wording.get(item, item)) for item in cases.columns.tolist()}
+        vars(self).update(vectors=cases.T, labels=words, name=name)
+
+    def __repr__(self) -> str:
+        p, d = self.vectors.shape
+        return (
+            f"Embeddings of {plural(p, 'item')} in {plural(d, 'dimension')}: {listing(self.labels)}"
+        )
+
+
+def embed(
+    texts: Iterable[str] | Mapping[str, str] | Dataset,
+    *,
+    model: str | PathLike[str] = DEFAULT_MODEL,
+) -> Embeddings:
+    """Embed item wording with sentence-transformers, which the `embed` extra installs.
+
+    Parameters
+    ----------
+    texts
+        The items' wording: a list, a mapping or Series by item name, or a `Dataset`.
+    model
+        A folder, or a model's name on the Hugging Face hub, which is downloaded on first use.
+    """
+    given: Any = texts.labels if isinstance(texts, Dataset) else texts
+    if isinstance(given, str):
+        raise DataError("texts must be a list with one text per item; got a single string.")
+    named = (
+        given.items() if hasattr(given, "items") else ((f"V{i}", t) for i, t in enumerate(given, 1))
+    )
+    pairs = [(str(item), text) for item, text in named]
+    blank = [item for item, text in pairs if not (isinstance(text, str) and text.strip())]
+    if blank or not pairs:
+        raise DataError(f"There is no wording for {listing(blank) or 'any item'}.")
+    try:
+        from sentence_transformers import SentenceTransformer
+    except ImportError:
+        raise ImportError('fs.embed needs the "embed" extra: pip install ".[embed]"') from None
+    try:
+        encoder = SentenceTransformer(str(model))
+    except (OSError, ValueError) as error:
+        raise DataError(f"The model {str(model)!r} could not be loaded: {error}") from error
+    vectors = encoder.encode([text for _, text in pairs])
+    return Embeddings(pd.DataFrame(vectors, [item for item, _ in pairs]), labels=dict(pairs))

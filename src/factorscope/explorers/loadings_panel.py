@@ -1,0 +1,39 @@
+"""The selected level's loadings under any rotation."""
+
+from factorscope.charts.figure import Figure
+from factorscope.charts.heatmap import matrix_heatmap
+from factorscope.charts.loadings import efa_figure
+from factorscope.core.rotation import OBLIQUE, ROTATE
+from factorscope.errors import plural
+from factorscope.explorers.chart_host import ChartHost
+from factorscope.explorers.controls import Menu, choice, row, slider
+from factorscope.explorers.panel import Panel
+from factorscope.explorers.state import State
+from factorscope.text import fit_line
+
+
+class LoadingsPanel(Panel):
+    def __init__(self, state: State) -> None:
+        self._chart, self._phi = ChartHost("loadings"), ChartHost("factor-correlations")
+        self._level = Menu(state, "level", "Level")
+        cut = slider(state, "loading_cut", "Bold from", 0, 1, 0.01)
+        self._chart.follow("cut", cut)
+        rotation = choice(state, "efa_rotation", "Rotation", {name: name for name in ROTATE})
+        body = row(self._chart, self._phi, style="gallery")
+        super().__init__(state, [self._level.widget, rotation, cut], body)
+
+    def draw(self) -> str:
+        self._level.offer({k: plural(k, "factor") for k in range(1, self.state.k_range[1] + 1)})
+        result = self.state.efa
+        self._chart.show(self.figure())
+        oblique = result.model.rotation in OBLIQUE and len(result.factors) > 1
+        self._phi.show(
+            matrix_heatmap(result.phi, caption="Factor correlations") if oblique else None
+        )
+        return (
+            f"With {plural(len(result.factors), 'factor')}, {result.variance.sum():.1%} of the "
+            f"variance is explained under any rotation; {fit_line(result.fit)}."
+        )
+
+    def figure(self) -> Figure:
+        return efa_figure(self.state.efa, cut=self.state.loading_cut)
