@@ -107,6 +107,12 @@ class Chart {
     this.result.view.addEventListener("click", (_, item) => {
       if (item?.datum?.pick !== undefined) this.model.send({ pick: item.datum.pick });
     });
+    if (JSON.stringify(spec).includes('"brush"')) {
+      const { view } = this.result;
+      const report = () => this.model.send({ pick: view.signal("brush") });
+      // The pointer may be released outside the chart.
+      view.addEventListener("pointerdown", () => addEventListener("pointerup", report, { once: true }));
+    }
   }
 
   async update(datasets, params, size) {

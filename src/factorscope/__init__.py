@@ -11,6 +11,8 @@ from factorscope.analyses.item_check import ItemCheck, check_items
 from factorscope.analyses.preparation import correlations
 from factorscope.analyses.pruning import Pruning
 from factorscope.analyses.retention import Retention, suggest_k
+from factorscope.analyses.stability import Stability
+from factorscope.analyses.stability_fit import score_stability
 from factorscope.data import datasets
 from factorscope.data.correlations import Correlations
 from factorscope.data.dataset import Dataset
@@ -39,6 +41,7 @@ __all__ = [
     "ItemCheck",
     "Pruning",
     "Retention",
+    "Stability",
     "ackwards",
     "check_items",
     "comparability",
@@ -49,6 +52,7 @@ __all__ = [
     "embed",
     "explore",
     "read",
+    "score_stability",
     "suggest_k",
 ]
 

@@ -46,7 +46,7 @@ def test_zero_is_an_answer_and_the_limit_is_a_lower_bound():
 
 
 def test_a_close_call_is_seeded_and_called_close():
-    matrix = implied(simple_structure([5, 5, 2], np.array([0.7, 0.7, 0.43])))
+    matrix = implied(simple_structure([5, 5, 2], np.array([0.7, 0.7, 0.48])))
     first, second = (fs.suggest_k(matrix, n_obs=300, criteria="pa_pc") for _ in range(2))
     assert first.table.equals(second.table)
     assert "factor 3 is a close call" in first.notes[0]

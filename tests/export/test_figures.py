@@ -10,6 +10,7 @@ RESULTS = {
     "efa": lambda data: fs.efa(data, 3),
     "retention": lambda data: fs.suggest_k(data, 3, n_iter=20),
     "profile": lambda data: fs.comparison_data(data, 2, n_samples=20, alpha=0.3),
+    "stability": lambda data: fs.score_stability(data, 2, n_boot=10),
     "items": fs.check_items,
 }
 

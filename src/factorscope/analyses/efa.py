@@ -13,7 +13,7 @@ from factorscope.analyses.result import Result
 from factorscope.analyses.sample import METHODS, Sample
 from factorscope.analyses.scoring import scores
 from factorscope.core.extraction import MIN_UNIQUENESS
-from factorscope.core.factoring import STARTS_REPORTED, Model, Solution, fit_levels
+from factorscope.core.factoring import Model, Solution
 from factorscope.core.linalg import Array
 from factorscope.core.rotation import ROTATE
 from factorscope.errors import DataError, check_choice, plural, warn_all
@@ -149,7 +149,7 @@ def check_solution(sample: Sample, n_factors: int, model: Model) -> int:
 def fit_efa(sample: Sample, n_factors: int, model: Model) -> Efa:
     """Fit one solution to a prepared sample."""
     k = check_solution(sample, n_factors, model)
-    return Efa(sample, model, fit_levels(sample.matrix[None], [k], model, STARTS_REPORTED)[0])
+    return Efa(sample, model, sample.fit([k], model)[0])
 
 
 def efa(

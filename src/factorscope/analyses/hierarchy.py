@@ -14,7 +14,7 @@ from factorscope.analyses.result import Result
 from factorscope.analyses.sample import METHODS, Sample
 from factorscope.analyses.scoring import scores
 from factorscope.core.factoring import Model
-from factorscope.core.hierarchy import Tree, fit_tree, level_columns
+from factorscope.core.hierarchy import Tree, level_columns, link_levels
 from factorscope.core.linalg import Array
 from factorscope.errors import (
     DataError,
@@ -28,6 +28,7 @@ from factorscope.text import spans
 if TYPE_CHECKING:
     from factorscope.analyses.edge_intervals import EdgeIntervals
     from factorscope.analyses.pruning import Pruning
+    from factorscope.analyses.stability import Stability
 
 ROTATIONS = ("varimax", "varimax-r")
 MAX_LEVELS = 50
@@ -161,6 +162,15 @@ class Hierarchy(Result):
         warn_all(result.cautions)
         return result
 
+    def score_stability(self, level: int | None = None, **options: Any) -> "Stability":
+        """Run `fs.score_stability` on a level (by default the deepest), with its ids and names."""
+        from factorscope.analyses.stability_fit import level_reference, resample
+
+        k = self.k_max if level is None else check_whole("level", level, 1, self.k_max)
+        result = resample(level_reference(self, k), **options)
+        warn_all(result.cautions)
+        return result
+
     def name(self, factor: str) -> str:
         """Return a factor's name, or its id if it has none."""
         return self.names.get(factor, factor)
@@ -217,8 +227,10 @@ class Hierarchy(Result):
         return [
             f"Bass-ackwards hierarchy, levels {spans(range(1, self.k_max + 1))}",
             self.describe(),
-            "A series of linked solutions, not a fitted hierarchical model: "
-            "edges are score correlations.",
+            (
+                "A series of linked solutions, not a fitted hierarchical model: "
+                "edges are score correlations."
+            ),
         ]
 
     def _table(self) -> pd.DataFrame:
@@ -229,7 +241,9 @@ def fit_hierarchy(sample: Sample, k_max: int, model: Model) -> Hierarchy:
     """Fit a hierarchy to a prepared sample."""
     check_choice("rotation", model.rotation, ROTATIONS)
     k_max = check_whole("k_max", sample.check_model("k_max", k_max, model), 1, MAX_LEVELS)
-    return Hierarchy(sample, model, fit_tree(sample.matrix, k_max, model))
+    return Hierarchy(
+        sample, model, link_levels(sample.fit(range(1, k_max + 1), model), sample.matrix)
+    )
 
 
 def ackwards(

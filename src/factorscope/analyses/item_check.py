@@ -10,7 +10,7 @@ from scipy.special import chdtrc
 from factorscope.analyses.preparation import prepare
 from factorscope.analyses.result import Result
 from factorscope.analyses.sample import CORRELATIONS, MISSING, Sample
-from factorscope.core.factoring import STARTS_REPORTED, Model, fit_levels
+from factorscope.core.factoring import Model
 from factorscope.core.linalg import Array, to_correlation
 from factorscope.core.tables import MAX_CATEGORIES
 from factorscope.data.codes import stray_codes
@@ -149,7 +149,7 @@ def _against_the_majority(sample: Sample) -> Array:
     # Components above the edge of the spectrum that pure noise would have.
     edge = (1 + np.sqrt(p / (sample.effective_n or 1000))) ** 2
     k = int(np.clip((np.linalg.eigvalsh(sample.matrix) > edge).sum(), 1, 20))
-    loadings = fit_levels(sample.matrix[None], [k], Model(), STARTS_REPORTED)[0].loadings[0]
+    loadings = sample.fit([k], Model())[0].loadings[0]
     home = np.abs(loadings).argmax(axis=1)
     main = loadings[np.arange(p), home]
     direction = np.sign(main) * (np.abs(main) >= 0.3)

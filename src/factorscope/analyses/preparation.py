@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from factorscope.analyses.sample import CORRELATIONS, MISSING, Estimator, Rows, Sample
+from factorscope.analyses.sample import CORRELATIONS, MAX_ITEMS, MISSING, Estimator, Rows, Sample
 from factorscope.core.fiml import Fiml
 from factorscope.core.linalg import Array, smooth
 from factorscope.core.pearson import Pearson, weighted_products
@@ -28,7 +28,6 @@ from factorscope.errors import (
 )
 
 MIN_ROWS = 3
-MAX_ITEMS = 10_000  # Their correlation matrix alone takes 800 MB.
 
 
 def prepare(data: Any, cor: str, missing: str, n_obs: int | None = None) -> Sample:
@@ -36,7 +35,7 @@ def prepare(data: Any, cor: str, missing: str, n_obs: int | None = None) -> Samp
     check_choice("cor", cor, CORRELATIONS)
     check_choice("missing", missing, MISSING)
     source = as_source(data, n_obs)
-    check_whole("The number of items", len(source.labels), 2, MAX_ITEMS)
+    check_whole("The number of items", len(source.labels), 2)
     rows, notes = None, []
     known = source.cor if isinstance(source, Correlations) else None
     if not isinstance(source, Dataset) and cor not in ("pearson", known):
@@ -51,6 +50,11 @@ def prepare(data: Any, cor: str, missing: str, n_obs: int | None = None) -> Samp
         )
         rows = _rows(cases, cor, missing)
         n_obs = len(rows.values)
+        if dropped := len(rows.used) - n_obs:
+            why = "missing answers" if missing == "listwise" else "no answers"
+            notes.append(f"Left out {plural(dropped, 'row')} with {why}.")
+        if n_obs < len(source.labels) and cor == "pearson" and not np.isnan(rows.values).any():
+            return Sample(source, cor, missing, None, n_obs, rows, notes)
         raw = rows.estimator(np.ones((1, n_obs)))[0]
         if missing == "fiml" and np.isnan(raw).any():
             raise DataError(
@@ -62,9 +66,6 @@ def prepare(data: Any, cor: str, missing: str, n_obs: int | None = None) -> Samp
                 f"No correlation exists for {_pairs(np.isnan(raw), source)}: one item is constant "
                 "on the rows that hold both. Drop one item of each pair."
             )
-        if dropped := len(rows.used) - n_obs:
-            why = "missing answers" if missing == "listwise" else "no answers"
-            notes.append(f"Left out {plural(dropped, 'row')} with {why}.")
         if isinstance(rows.estimator, Polychoric) and not rows.estimator.is_ordinal.all():
             continuous = listing(np.array(list(source.labels))[~rows.estimator.is_ordinal])
             notes.append(f"Treated as continuous (polyserial and Pearson entries): {continuous}.")
@@ -106,6 +107,8 @@ def _rows(source: Dataset, cor: str, missing: str) -> Rows:
     if source.missing_codes is None:
         refuse_stray_codes(values, items.tolist())
     refuse_constants(values, items)
+    if holes.any() or cor != "pearson" or len(values) >= len(items):
+        check_whole("The number of items", len(items), 2, MAX_ITEMS, "unless rows are complete")
     counts = np.array([len(values)])
     if holes.any():
         together = weighted_products((~holes).astype(np.float32), np.ones((1, len(holes))))[0]

@@ -1,18 +1,26 @@
 """The checked rows and the correlation matrix that every analysis starts from."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from factorscope.core.factoring import Model
+from factorscope.core.factoring import (
+    STARTS_REPORTED,
+    STARTS_RESAMPLED,
+    Model,
+    Solution,
+    fit_components,
+    fit_levels,
+)
 from factorscope.core.fiml import Fiml
 from factorscope.core.fit_indices import efa_df
 from factorscope.core.linalg import Array, dependent_columns, smooth
-from factorscope.core.pearson import Pearson
+from factorscope.core.pearson import Pearson, weighted_sds
+from factorscope.core.wide import wide_eigensystems
 from factorscope.data.dataset import Dataset
 from factorscope.data.embeddings import Embeddings
 from factorscope.data.source import Source
@@ -20,6 +28,7 @@ from factorscope.errors import DataError, check_choice, check_whole, listing, pl
 
 Estimator = Callable[[Array], Array]
 
+MAX_ITEMS = 10_000  # Their correlation matrix alone takes 800 MB.
 CORRELATIONS = {"pearson": "Pearson", "spearman": "Spearman", "polychoric": "polychoric"}
 MISSING = {"pairwise": "pairwise", "listwise": "listwise", "fiml": "FIML"}
 METHODS = {
@@ -62,7 +71,10 @@ class Rows:
             n = len(self.values)
             means, covariances = self.estimator.moments(np.ones((1, n)))
             return means[0], np.sqrt(covariances[0].diagonal() * n / (n - 1))
-        return np.nanmean(self.values, axis=0), np.nanstd(self.values, axis=0, ddof=1)
+        counts = (~np.isnan(self.values)).sum(axis=0)
+        sds = weighted_sds(self.values, np.ones((1, len(self.values))))[0]
+        sums = np.sum(self.values, axis=0, where=~np.isnan(self.values))
+        return sums / counts, sds * np.sqrt(counts / (counts - 1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +84,7 @@ class Sample:
     source: Source
     cor: str
     missing: str
-    matrix: Array
+    estimate: Array | None  # None for wide data, whose matrix is made only if it is needed.
     n_obs: int | None
     rows: Rows | None = None
     notes: list[str] = field(default_factory=list)
@@ -81,6 +93,39 @@ class Sample:
     @cached_property
     def items(self) -> pd.Index:
         return pd.Index(list(self.source.labels), name="item")
+
+    @cached_property
+    def matrix(self) -> Array:
+        if self.estimate is not None:
+            return self.estimate
+        assert self.rows is not None
+        check_whole("The number of items", len(self.items), 2, MAX_ITEMS)
+        return self.rows.estimator(np.ones((1, len(self.rows.values))))[0]
+
+    def fit(self, levels: Sequence[int], model: Model) -> list[Solution]:
+        """Fit each number of factors to the whole sample."""
+        if self.estimate is None and self.rows is not None:
+            return self._fit_wide(
+                np.ones((1, len(self.rows.values))), levels, model, STARTS_REPORTED
+            )
+        return fit_levels(self.matrix[None], levels, model, STARTS_REPORTED)
+
+    def refit(self, weights: Array, k: int, model: Model) -> Solution:
+        """Fit k factors to each resample; one whose matrix is undefined counts as not converged."""
+        if self.estimate is None:
+            return self._fit_wide(weights, [k], model, STARTS_RESAMPLED)[0]
+        matrices = self.need_rows("Resampling").correlate(weights)
+        defined = np.isfinite(matrices).all(axis=(1, 2))
+        matrices[~defined] = self.matrix
+        fit = fit_levels(matrices, [k], model, STARTS_RESAMPLED)[0]
+        return replace(fit, converged=fit.converged & defined)
+
+    def _fit_wide(
+        self, weights: Array, levels: Sequence[int], model: Model, n_starts: int
+    ) -> list[Solution]:
+        assert self.rows is not None and model.method == "pca"
+        roots, vectors = wide_eigensystems(self.rows.values, weights, max(levels))
+        return [fit_components(roots, vectors, k, model.rotation, n_starts) for k in levels]
 
     @cached_property
     def dependent(self) -> list[str]:
@@ -147,7 +192,11 @@ class Sample:
                 f"Too few rows: {self.n_obs} rows hold at most {self.n_obs - 1} factors, and "
                 f"{name} is {k}. Lower {name} or add rows."
             )
-        if self.dependent and k > (rank := np.linalg.matrix_rank(self.matrix, 1e-9, True)):
+        if (
+            self.estimate is not None
+            and self.dependent
+            and k > (rank := np.linalg.matrix_rank(self.matrix, 1e-9, True))
+        ):
             raise DataError(
                 f"{name} is {k}, but the items span only {plural(int(rank), 'dimension')} because "
                 f"{listing(self.dependent)} are linearly dependent. Lower {name} or drop an item."

@@ -28,24 +28,28 @@ def standardise(sample: Sample, data: Any) -> pd.DataFrame:
     frame = data.responses if isinstance(data, Dataset) else as_frame(data)
     if not isinstance(data, Dataset | pd.DataFrame) and frame.shape[1] == len(sample.items):
         frame = frame.set_axis(sample.items, axis=1)
-    frame = frame.rename(columns=str)
+    frame = frame.set_axis(frame.columns.map(str), axis=1)
     absent = sample.items.difference(frame.columns, sort=False)
     if len(absent):
         raise DataError(f"The data to score lack these items: {listing(absent)}.")
-    frame = numeric_frame(frame[sample.items])
+    if not (isinstance(data, Dataset) and frame.columns.equals(sample.items)):
+        frame = numeric_frame(frame[sample.items])
     if is_matrix(frame):
         raise DataError("Scores need responses, and this table is a correlation matrix.")
     values = frame.to_numpy()
     declared = [d.missing_codes for d in (data, sample.source) if isinstance(d, Dataset)]
     if all(codes is None for codes in declared):
         refuse_stray_codes(values, sample.items.tolist())
-    else:
-        values = np.where(np.isin(values, declared[-1] or ()), np.nan, values)
+    elif declared[-1]:
+        values = np.where(np.isin(values, declared[-1]), np.nan, values)
     if sample.rows is None or isinstance(sample.source, Embeddings):
         # No respondents were fitted, so the new rows supply the means.
         refuse_constants(values, sample.items)
         means, sds = frame.mean().to_numpy(), frame.std().to_numpy()
     else:
         means, sds = sample.rows.moments
-    filled = impute((values - means) / sds, sample.matrix)
+    filled = np.subtract(values, means, order="C")
+    filled /= sds
+    if np.isnan(filled).any():
+        impute(filled, sample.matrix)
     return pd.DataFrame(filled, index=frame.index, columns=sample.items, copy=False)

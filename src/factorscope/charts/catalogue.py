@@ -12,11 +12,13 @@ from factorscope.analyses.item_check import ItemCheck
 from factorscope.analyses.pruning import Pruning
 from factorscope.analyses.result import Result
 from factorscope.analyses.retention import Retention
+from factorscope.analyses.stability import Stability
 from factorscope.charts.figure import Figure
 from factorscope.charts.items import items_figure
 from factorscope.charts.loadings import efa_figure
 from factorscope.charts.replication import replication_figure
 from factorscope.charts.retention import profile_figure, retention_figure
+from factorscope.charts.subjects import stability_figure
 from factorscope.charts.tree import tree_figure
 
 _FIGURES: dict[type, Callable[..., Figure]] = {
@@ -29,6 +31,7 @@ _FIGURES: dict[type, Callable[..., Figure]] = {
     Retention: retention_figure,
     ComparisonProfile: profile_figure,
     Efa: efa_figure,
+    Stability: stability_figure,
     ItemCheck: items_figure,
 }
 

@@ -33,6 +33,7 @@ class Block:
     full: float = 1.0
     format: str = ".2f"
     strong: pd.DataFrame | None = None
+    width: float = 40  # Of one cell, in pixels.
 
 
 def worded(labels: Mapping[str, str], items: Sequence[str], width: int = 46) -> list[str]:
@@ -47,60 +48,60 @@ def heatmap(
     labels: Sequence[str],
     blocks: Sequence[Block],
     *,
-    cut: float = 2.0,
+    cut: float = 1e9,
     caption: str = "",
-    cell: tuple[float, float] | None = None,
+    height: float | None = None,
 ) -> Figure:
     """Draw blocks that share their rows. Cells too small for a number get a key instead."""
-    width, height = cell or (40, 17 if len(labels) <= 60 else 13)
-    numbers = width >= 26 and height >= 11
-    every = int(np.ceil(9 / height))  # Label only as many rows as stay legible.
+    height = height or (17 if len(labels) <= 60 else 13)
     left = _longest(labels) + 8
-    names = [shorten(str(name), 22) for block in blocks for name in block.values.columns]
-    slant = _longest(names) > width - 5
-    top = 16 * any(block.title for block in blocks) + (_longest(names) + 8 if slant else 16)
+    names = [[shorten(str(name), 22) for name in block.values.columns] for block in blocks]
+    slanted = [_longest(own) > block.width - 5 for own, block in zip(names, blocks, strict=True)]
+    heads = [_longest(own) + 8 if slant else 16 for own, slant in zip(names, slanted, strict=True)]
+    top = 16 * any(block.title for block in blocks) + max(heads)
     y = top + height * (np.arange(len(labels)) + 0.5)
-    texts = rows(x=[left - 6] * len(y), y=y, text=labels, align=["right"] * len(y))[::every]
+    bottom = top + height * len(labels) + 14
+    every, size = int(np.ceil(9 / height)), float(np.clip(height - 2, 9, 11))
+    texts = [
+        row | {"x": left - 6, "align": "right", "size": size}
+        for row in rows(y=y, text=labels)[::every]
+    ]
     cells: Rows = []
-    x = left
-    for block in blocks:
-        values = block.values.to_numpy(dtype=float)
-        strong = None if block.strong is None else block.strong.to_numpy()
+    x, keyed = left, False
+    for block, own, slant in zip(blocks, names, slanted, strict=True):
+        values, width = block.values.to_numpy(dtype=float), block.width
+        strong = np.empty((0, len(own))) if block.strong is None else block.strong.to_numpy()
+        look = {"full": block.full, "format": block.format, "wide": width}
+        look["numbers"] = width >= 26 and height >= 11
         if block.title:
             texts.append({"x": x, "y": 6, "text": block.title, "align": "left", "bold": True})
-        for j, name in enumerate(map(str, block.values.columns)):
+        for j, name in enumerate(own):
             centre = round(x + width * (j + 0.5), 2)
             if j % int(np.ceil(9 / width)) == 0:
-                look = {"align": "left", "angle": 270, "y": top - 4} if slant else {"y": top - 8}
-                texts.append({"x": centre, "text": shorten(name, 22), **look})
+                place = {"align": "left", "angle": 270, "y": top - 4} if slant else {"y": top - 8}
+                texts.append(
+                    {"x": centre, "text": name, "size": min(11, max(width - 2, 9))} | place
+                )
             # A column per row of data, unfolded in the browser, keeps the message small.
-            cells.append(
-                {"x": centre, "column": name, "full": block.full, "format": block.format}
-                | {
-                    "value": plain(values[:, j]),
-                    "strong": [] if strong is None else strong[:, j].tolist(),
-                }
-            )
-        x += width * values.shape[1] + _GAP
-    bottom = top + height * len(labels) + 14
-    if not numbers:
-        cells += _key(blocks[0], left, bottom, texts)
-        bottom += 22
+            column = {"value": plain(values[:, j]), "strong": strong[:, j].tolist()}
+            cells.append({"x": centre, "column": name} | look | column)
+        if not look["numbers"]:
+            cells += [entry | look | {"wide": 15} for entry in _key(block, x, bottom, texts)]
+            keyed = True
+        x += width * len(own) + _GAP
+    bottom += 22 * keyed
     if caption:
         texts.append(
-            {
-                "x": left if not numbers else 0,
-                "y": bottom,
-                "text": caption,
-                "align": "left",
-                "faint": True,
-            }
+            {"x": left * keyed, "y": bottom, "text": caption, "align": "left", "faint": True}
         )
-    params = {"cut": cut, "wide": width, "high": height, "top": top, "rowNames": list(labels)}
-    size = (x - _GAP, bottom + (6 if caption else -10))
-    many = len(cells) * len(labels) > 700
+    params = {"cut": cut, "high": height, "top": top, "rowNames": list(labels)}
+    extent = (x - _GAP, bottom + (6 if caption else -10))
     return Figure(
-        _template, {"cells": cells, "texts": texts}, params, size, (numbers,), canvas=many
+        _template,
+        {"cells": cells, "texts": texts},
+        params,
+        extent,
+        canvas=len(cells) * len(labels) > 700,
     )
 
 
@@ -114,23 +115,13 @@ def _key(block: Block, left: float, y: float, texts: Rows) -> Rows:
     key = []
     for i, value in enumerate(steps.tolist()):
         x = left + 7 + 62 * i
-        key.append(
-            {
-                "x": x,
-                "keyY": y,
-                "column": "key",
-                "full": block.full,
-                "format": block.format,
-                "value": [value],
-                "strong": [],
-            }
-        )
+        key.append({"x": x, "keyY": y, "column": "key", "value": [value], "strong": []})
         text = f"{value:{block.format}}".replace("0.", ".").replace("-", "−")
         texts.append({"x": x + 11, "y": y, "text": text, "align": "left"})
     return key
 
 
-def _template(numbers: bool) -> Spec:
+def _template() -> Spec:
     unfold: list[Spec] = [
         {"flatten": ["value", "strong"]},
         {"window": [{"op": "row_number", "as": "place"}], "groupby": ["x", "keyY"]},
@@ -142,10 +133,10 @@ def _template(numbers: bool) -> Spec:
     about = tooltip(row="Row", column="Column", text="Value")
     shade = "(datum.full ? min(abs(datum.value) / datum.full, 1) : 0)"
     cell: Spec = {
-        "width": expr("datum.keyY ? 14 : wide > 6 ? wide - 1 : wide"),
+        "width": expr("datum.wide > 6 ? datum.wide - 1 : datum.wide"),
         "height": expr("datum.keyY ? 14 : high > 6 ? high - 1 : high"),
         "fill": expr(f"datum.full == 0 ? '{GREY}' : datum.value < 0 ? '{RED}' : '{BLUE}'"),
-        "fillOpacity": expr(f"0.03 + {0.72 if numbers else 0.97} * {shade}"),
+        "fillOpacity": expr(f"0.03 + (datum.numbers ? 0.72 : 0.97) * {shade}"),
     }
     strong = "(isValid(datum.strong) ? datum.strong : datum.full && abs(datum.value) >= cut)"
     figures: Spec = {
@@ -156,9 +147,9 @@ def _template(numbers: bool) -> Spec:
         ),
     }
     # Without numbers, a dash keeps the sign readable in greyscale.
-    dash = where(f"datum.value < 0 && {shade} >= 0.2")
+    dash = where(f"!datum.numbers && datum.value < 0 && {shade} >= 0.2")
     dash_look: Spec = {
-        "width": expr("(datum.keyY ? 14 : wide) * 0.6"),
+        "width": expr("datum.wide * 0.6"),
         "height": 1,
         "fill": expr("ink"),
     }
@@ -166,13 +157,21 @@ def _template(numbers: bool) -> Spec:
         "align": expr("datum.align || 'center'"),
         "angle": expr("datum.angle || 0"),
         "fontWeight": expr("datum.bold ? 'bold' : 'normal'"),
-        "fontSize": expr("datum.bold || datum.faint ? 11 : clamp(min(high, wide) - 2, 9, 11)"),
+        "fontSize": expr("datum.size || 11"),
         "opacity": expr("datum.faint ? 0.75 : 1"),
     }
-    over = marks(None, "text", at(text="text") | about, aria=False, dy=0.5, **figures)
     body = [
         marks(None, "rect", at() | about, name="cell", aria=False, **cell),
-        over if numbers else marks(None, "rect", at(), dash, aria=False, **dash_look),
+        marks(
+            None,
+            "text",
+            at(text="text") | about,
+            where("datum.numbers"),
+            aria=False,
+            dy=0.5,
+            **figures,
+        ),
+        marks(None, "rect", at(), dash, aria=False, **dash_look),
     ]
     cells = {"data": {"name": "cells"}, "transform": unfold, "layer": body}
     return {"layer": [cells, marks("texts", "text", at(text="text"), name="caption", **text)]}
@@ -183,9 +182,5 @@ def matrix_heatmap(matrix: pd.DataFrame, *, full: float = 1.0, caption: str = ""
     p = len(matrix)
     side = float(np.clip(max(400 // p, min(520 // p, 9)), 3, 16))
     labels = [shorten(str(name), 22) for name in matrix.index]
-    return heatmap(
-        labels,
-        [Block(matrix, full=full)],
-        caption=caption,
-        cell=(36, 20) if p <= 12 else (side, side),
-    )
+    block = Block(matrix, full=full, width=36 if p <= 12 else side)
+    return heatmap(labels, [block], caption=caption, height=20 if p <= 12 else side)

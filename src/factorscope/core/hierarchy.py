@@ -4,7 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from factorscope.core.factoring import STARTS_REPORTED, STARTS_RESAMPLED, Model, fit_levels
+from factorscope.core.factoring import (
+    STARTS_RESAMPLED,
+    Model,
+    Solution,
+    fit_levels,
+)
 from factorscope.core.linalg import Array, diagonal, signs
 from factorscope.core.matching import assign, congruence, score_correlations
 
@@ -37,9 +42,9 @@ class Tree:
         return len(self.converged)
 
 
-def fit_tree(matrix: Array, k_max: int, model: Model) -> Tree:
-    """Fit levels 1 to `k_max` to one correlation matrix."""
-    solutions = fit_levels(matrix[None], range(1, k_max + 1), model, STARTS_REPORTED)
+def link_levels(solutions: list[Solution], matrix: Array) -> Tree:
+    """Link the solutions with 1, 2, ... factors of one correlation matrix."""
+    k_max = len(solutions)
     loadings = np.hstack([s.loadings[0] for s in solutions])
     weights = np.hstack([s.weights[0] for s in solutions])
     r = score_correlations(weights, weights, matrix)

@@ -37,6 +37,11 @@ def assign(similarity: Array) -> Array:
     return permutation
 
 
+def runner_up(matched: Array) -> Array:
+    """Return each reference factor's best absolute similarity with a factor not matched to it."""
+    return (np.abs(matched) * (1 - np.eye(matched.shape[-1]))).max(axis=-1)
+
+
 def _length(columns: Array, image: Array) -> Array:
     # The floor gives an empty factor a similarity of zero with everything.
     return np.sqrt(np.maximum(np.einsum("...ik,...ik->...k", columns, image), 1e-300))[..., None, :]

@@ -83,3 +83,20 @@ class Pearson:
                 lacking = np.flatnonzero(holes[:, j])
                 lost[:, j] += w[:, lacking] @ terms[lacking]
         return np.split(lost.mT, 3, axis=1)
+
+
+def weighted_sds(values: Array, weights: Array) -> Array:
+    """Return each item's SD (divisor n) over its observed rows, per row of weights."""
+    centre = np.nan_to_num(
+        values[np.isnan(values[:1000]).argmin(axis=0), np.arange(values.shape[1])]
+    )
+    counts, sums, squares = np.zeros((3, len(weights), values.shape[1]))
+    for rows in row_blocks(*values.shape):
+        x, w = values[rows] - centre, weights[:, rows]
+        holes = np.isnan(x)
+        x[holes] = 0
+        counts += w @ (1.0 - holes) if holes.any() else w.sum(axis=1, keepdims=True)
+        sums += w @ x
+        squares += w @ (x * x)
+    counts = np.maximum(counts, 1)
+    return np.sqrt(np.maximum(squares / counts - (sums / counts) ** 2, 0))

@@ -25,7 +25,24 @@ def halves(n_rows: int, seed: int, replicates: range) -> Array:
     return np.stack([first, ~first], axis=1).reshape(-1, n_rows).astype(float)
 
 
-def bootstrap(n_rows: int, seed: int, replicates: range) -> Array:
+def bootstrap(n_rows: int, seed: int, replicates: range, design: "Design | None" = None) -> Array:
     """Return how often each row is drawn, per resample."""
-    draws = (rng.integers(n_rows, size=n_rows) for rng in streams(seed, replicates))
-    return np.array([np.bincount(drawn, minlength=n_rows) for drawn in draws], dtype=float)
+    n, offsets, sizes = (
+        (n_rows, 0, n_rows) if design is None else (len(design.sizes), design.offsets, design.sizes)
+    )
+    draws = (offsets + rng.integers(sizes, size=n) for rng in streams(seed, replicates))
+    counts = np.array([np.bincount(drawn, minlength=n) for drawn in draws], dtype=float)
+    return counts if design is None else counts.take(design.unit_of_row, axis=1)
+
+
+class Design:
+    """Draw whole clusters, as many from each stratum as it has. Both are codes from 0 on."""
+
+    def __init__(self, clusters: Array, strata: Array) -> None:
+        stratum_of = np.zeros(clusters.max() + 1, dtype=int)
+        stratum_of[clusters] = strata
+        order = np.argsort(stratum_of, kind="stable")
+        sizes = np.bincount(stratum_of)
+        self.unit_of_row = np.argsort(order)[clusters]
+        self.sizes = sizes[stratum_of[order]]
+        self.offsets = (sizes.cumsum() - sizes)[stratum_of[order]]

@@ -125,8 +125,9 @@ class Engine(Settings):
             items = self.data.labels.keys()
             if 2 * len(items & change.old.labels.keys()) < len(items):
                 self.selected, self.manual, self.names = None, (), {}
-            if not self.has_rows or self.by not in self.data.extra.columns:
-                self.by = None
+            for name in ("by", "cluster", "strata"):
+                if not self.has_rows or getattr(self, name) not in self.data.extra.columns:
+                    setattr(self, name, None)
             self.k_range = [min(k, max(len(items), 1)) for k in self.k_range]
 
     def _follow_factors(self) -> None:

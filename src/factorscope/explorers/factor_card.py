@@ -44,7 +44,7 @@ class FactorCard:
 
     def draw(self, pruning: Pruning, replication: Comparability | None) -> None:
         hierarchy, factor = pruning.hierarchy, self._state.selected
-        named = {f: f"{f} {hierarchy.names.get(f, '')}".strip() for f in hierarchy.factors}
+        named = self._state.factor_titles
         self._menu.offer({None: "none", **named})
         self._edits.layout.display = None if factor in named else "none"
         if factor not in named:

@@ -9,7 +9,16 @@ from factorscope.analyses.retention import PARALLEL
 from factorscope.analyses.sample import CORRELATIONS, MISSING
 from factorscope.errors import plural
 from factorscope.explorers import tasks
-from factorscope.explorers.controls import bind, choice, column, html, notes_html, row, slider
+from factorscope.explorers.controls import (
+    bind,
+    choice,
+    column,
+    html,
+    notes_html,
+    row,
+    slider,
+    styled,
+)
 from factorscope.explorers.engine import Pending
 from factorscope.explorers.state import State
 
@@ -18,8 +27,8 @@ _METHODS = {"pca": "PCA", "minres": "minres", "ml": "ML", "pa": "principal axes"
 
 
 class Header:
-    def __init__(self, state: State) -> None:
-        self._state = state
+    def __init__(self, state: State, summarise: bool) -> None:
+        self._state, self._summarise = state, summarise
         self._title, self._progress = html("title"), html("progress")
         self._summary = html("summary")
         self._levels = bind(state, "k_range", "Factors", ui.IntRangeSlider(min=1, max=_DEEPEST))
@@ -32,7 +41,11 @@ class Header:
         controls = row(
             self._levels, choice(state, "method", "Method", _METHODS), *self._row_controls, seed
         )
-        self.widget = column(row(self._title, self._progress), controls, self._summary)
+        self.widget = column(
+            row(self._title, self._progress),
+            styled(controls, "shared"),
+            *[self._summary] * summarise,
+        )
 
     def refresh(self) -> None:
         state = self._state
@@ -43,15 +56,20 @@ class Header:
         size = _attempt(lambda: state.get((tasks.sample, state.basis)).describe(), "")
         title = escape(size or plural(n_items, "item"))
         self._title.value = f"<b>{escape(state.data.name)}</b> · {title}"
+        if self._summarise:
+            self._summary.value = self._findings()
+        share = state.progress
+        self._progress.value = "" if share is None else f'<progress value="{share:.2f}"></progress>'
+
+    def _findings(self) -> str:
+        state = self._state
         pruning = _attempt(lambda: state.pruning.verdict, "fitting…")
         replication = _attempt(self._replication, "checking replication…")
         findings = [_attempt(self._retention, "counting factors…"), replication, pruning]
         text = " · ".join(part[0].lower() + part[1:] for part in findings if part)
         results = (lambda: state.hierarchy, lambda: state.finished_replication)
         notes = [note for result in results for note in _notes(result)]
-        self._summary.value = escape(text[:1].upper() + text[1:]) + notes_html(notes)
-        share = state.progress
-        self._progress.value = "" if share is None else f'<progress value="{share:.2f}"></progress>'
+        return escape(text[:1].upper() + text[1:]) + notes_html(notes)
 
     def _retention(self) -> str:
         result = self._state.retention_so_far(start_slow=False)

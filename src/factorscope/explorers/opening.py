@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import traitlets
 
 from factorscope.analyses.comparability import Comparability
 from factorscope.analyses.comparison_data import ComparisonProfile
@@ -15,14 +16,40 @@ from factorscope.analyses.pruning import Pruning
 from factorscope.analyses.result import Result
 from factorscope.analyses.retention import Retention
 from factorscope.analyses.sample import Sample
+from factorscope.analyses.stability import Stability
 from factorscope.data.dataset import Dataset
 from factorscope.explorers.workbench import Workbench
 
 
 def explore_result(result: Result) -> Workbench:
     """Return a workbench with only the panel that shows this kind of result."""
+    if isinstance(result, Stability):
+        return _OneStability(result)
     panel, settings = _OPENERS[type(result)]
     return Workbench(panels=[panel], **settings(result))
+
+
+class _OneStability(Workbench):
+    """The Subjects panel on a finished result, whose rotation and anchors no setting holds."""
+
+    subject_factor = traitlets.Unicode(help="The factor whose subjects are shown.")
+
+    def __init__(self, result: Stability) -> None:
+        self._result = result
+        settings = _sample(result.study.reference.sample)
+        super().__init__(panels=["Subjects"], subject_factor=result.factors[0], **settings)
+        self.widget.add_class("fs-finished")
+
+    @property
+    def stability(self) -> Stability:
+        return self._result
+
+    def stability_so_far(self) -> Stability:
+        return self._result
+
+    @property
+    def factor_titles(self) -> dict[str, str]:
+        return {f: self._result.study.reference.names.get(f, f) for f in self._result.factors}
 
 
 def _sample(sample: Sample) -> dict[str, Any]:

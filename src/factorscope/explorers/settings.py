@@ -108,6 +108,10 @@ class Settings(traitlets.HasTraits):
     n_iter = _count(500, "How many random data sets parallel analysis compares with.")
     efa_rotation = _choice("oblimin", ROTATE, "How this level's loadings are rotated.")
     loading_cut = _share(0.3, "Loadings from this size on are bold. It changes only the picture.")
+    top_share = _share(0.1, "The share of subjects that counts as the top. Nothing is refitted.")
+    cluster = Setting(None, _text, "Resample the groups of this column whole.")
+    strata = Setting(None, _text, "Resample within the groups of this column.")
+    subjects = Setting((), lambda _, ids: tuple(ids), "The subjects shown in detail.")
     selected = Setting(None, _factor, "The factor whose details are shown.")
     names = Setting({}, _names, "Factor names by id. Assign a new dict to change them.")
 

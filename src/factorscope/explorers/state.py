@@ -1,5 +1,6 @@
 """The one state that all panels observe: settings in, results out."""
 
+from copy import copy
 from dataclasses import replace
 
 from factorscope.analyses.comparability import Comparability
@@ -9,6 +10,7 @@ from factorscope.analyses.hierarchy import Hierarchy
 from factorscope.analyses.item_check import ItemCheck
 from factorscope.analyses.pruning import Pruning
 from factorscope.analyses.retention import PARALLEL, Retention
+from factorscope.analyses.stability import Stability
 from factorscope.core.factoring import Model
 from factorscope.core.linalg import Array
 from factorscope.explorers import tasks
@@ -125,3 +127,35 @@ class State(Engine):
     def efa(self) -> Efa:
         """The selected level under `efa_rotation`."""
         return self.get((tasks.efa, self.basis, Model(self.method, self.efa_rotation), self.level))
+
+    @property
+    def stability(self) -> Stability:
+        """Score stability at the selected level."""
+        result = self.get(self._stability_task)
+        study = copy(result.study)
+        study.reference = replace(study.reference, names=self.hierarchy.names)
+        return Stability(study, result.draws)
+
+    def stability_so_far(self) -> Stability:
+        """Score stability from the resamples done."""
+        return self.get(self._stability_task, partial=True)
+
+    @property
+    def _stability_task(self) -> Task:
+        design = (self.level, self.seed, self.cluster, self.strata)
+        return (tasks.stability, self.n_boot, self.basis, self.model, *design)
+
+    @property
+    def factor_titles(self) -> dict[str, str]:
+        """Each factor's id, followed by its name if it has one."""
+        fitted = self.hierarchy
+        return {f: f"{f} {fitted.names.get(f, '')}".strip() for f in fitted.factors}
+
+    @property
+    def subject_factor(self) -> str:
+        """The factor whose subjects are shown. It follows the selection in the hierarchy."""
+        return self.selected if self.selected in self.factor_titles else f"m{self.level}f1"
+
+    @subject_factor.setter
+    def subject_factor(self, factor: str) -> None:
+        self.selected = factor

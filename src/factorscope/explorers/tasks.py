@@ -1,7 +1,7 @@
 """The computations behind the panels. Each takes the cache, then hashable settings."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,6 +15,8 @@ from factorscope.analyses.preparation import prepare
 from factorscope.analyses.replicates import Replicates
 from factorscope.analyses.retention import CD_DESIGN, Retention, null_replicates, without_simulation
 from factorscope.analyses.sample import Sample
+from factorscope.analyses.stability import Stability
+from factorscope.analyses.stability_fit import Study, level_reference
 from factorscope.core.factoring import Model
 from factorscope.core.hierarchy import level_columns
 from factorscope.core.linalg import Array
@@ -107,6 +109,29 @@ def profile(
     cache: Cache, source: Source, k: int, seed: int
 ) -> Iterator[tuple[float, ComparisonProfile]]:
     yield from growing_profile(source, k, *CD_DESIGN, seed, pausing=True)
+
+
+def stability(cache: Cache, n_boot: int, *design: Any) -> Iterator[tuple[float, Stability]]:
+    study, replicates = cache(_study, *design)
+    shown = 0.0
+    for share, draws in _shares(replicates, n_boot):
+        # Each new result is ranked afresh, so one is made only when the resamples have tripled.
+        if share >= min(3 * shown, 1):
+            shown, result = share, Stability(study, draws)
+        yield share, result
+
+
+def _study(
+    cache: Cache,
+    basis: Basis,
+    model: Model,
+    k: int,
+    seed: int,
+    cluster: str | None,
+    strata: str | None,
+) -> tuple[Study, Replicates]:
+    study = Study(level_reference(cache(hierarchy, basis, model, k), k), cluster, strata, seed=seed)
+    return study, study.replicates()
 
 
 def _shares(replicates: Replicates, count: int) -> Iterator[tuple[float, Array]]:

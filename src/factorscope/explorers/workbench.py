@@ -24,6 +24,7 @@ from factorscope.explorers.replication_panel import ReplicationPanel
 from factorscope.explorers.retention_panel import RetentionPanel
 from factorscope.explorers.state import State
 from factorscope.explorers.still import Still
+from factorscope.explorers.subjects_panel import SubjectsPanel
 from factorscope.export.figures import save_figure
 
 PANELS: dict[str, Callable[[State], Panel]] = {
@@ -32,6 +33,7 @@ PANELS: dict[str, Callable[[State], Panel]] = {
     "Replication": ReplicationPanel,
     "Hierarchy": HierarchyPanel,
     "Loadings": LoadingsPanel,
+    "Subjects": SubjectsPanel,
 }
 
 
@@ -63,7 +65,7 @@ class Workbench(State):
         first = "Hierarchy" if "Hierarchy" in panels else panels[0]
         super().__init__(data, **{"panel": first, **settings})
         self._panels: dict[str, Panel] = {}
-        self._header = Header(self)
+        self._header = Header(self, summarise=len(panels) > 1 or first == "Hierarchy")
         self._tabs = ui.Tab([ui.Box() for _ in panels], titles=self._titles)
         styled(self._tabs, "tabs" if len(panels) > 1 else "alone")
         self._tabs.selected_index = self._titles.index(self.panel)
