@@ -26,31 +26,13 @@ function pageColours(el) {
   return { ink, paper: "#ffffff" };
 }
 
-function saveButtons(model, signal) {
-  const bar = Object.assign(document.createElement("div"), { className: "fs-save" });
-  const asked = new Set(); // A second view of the same chart must not download too.
-  bar.append("Save as");
-  for (const kind of ["svg", "png", "pdf"]) {
-    const button = document.createElement("button");
-    button.textContent = kind.toUpperCase();
-    button.title = `Download this figure as ${button.textContent}`;
-    button.onclick = () => {
-      const id = Math.random();
-      asked.add(id);
-      model.send({ save: kind, id });
-    };
-    bar.append(button);
-  }
-  const download = (message, buffers) => {
-    if (!asked.delete(message.id)) return;
-    const href = URL.createObjectURL(new Blob(buffers));
-    const name = `${model.get("name")}.${message.save}`;
-    Object.assign(document.createElement("a"), { href, download: name }).click();
-    setTimeout(() => URL.revokeObjectURL(href), 60_000);
-  };
-  model.on("msg:custom", download);
-  signal.addEventListener("abort", () => model.off("msg:custom", download));
-  return bar;
+function saveButtons(model) {
+  const download = downloader(model);
+  const buttons = ["svg", "png", "pdf"].map((kind) => {
+    const onclick = () => download(kind, `${model.get("name")}.${kind}`);
+    return element("button", { title: "Download this figure", onclick }, kind.toUpperCase());
+  });
+  return element("div", { className: "fs-save" }, "Save as", ...buttons);
 }
 
 class Chart {
@@ -136,11 +118,11 @@ class Chart {
   }
 }
 
-function render({ model, el, host, signal }) {
-  const stage = Object.assign(document.createElement("div"), { className: "fs-stage" });
+function render({ model, el, host }) {
+  const stage = element("div", { className: "fs-stage" });
   el.classList.add("fs-chart");
   el.dataset.chart = model.get("name");
-  el.append(stage, saveButtons(model, signal));
+  el.append(stage, saveButtons(model));
   const chart = new Chart(model, host, el, stage);
   const request = () => chart.request();
   const live = model.get("live").map((name) => `live_${name}`);

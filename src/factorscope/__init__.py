@@ -8,19 +8,24 @@ from factorscope.analyses.edge_intervals import EdgeIntervals
 from factorscope.analyses.efa import Efa, efa
 from factorscope.analyses.hierarchy import Hierarchy, ackwards
 from factorscope.analyses.item_check import ItemCheck, check_items
+from factorscope.analyses.pefa import Pefa, pefa
 from factorscope.analyses.preparation import correlations
 from factorscope.analyses.pruning import Pruning
 from factorscope.analyses.retention import Retention, suggest_k
 from factorscope.analyses.stability import Stability
 from factorscope.analyses.stability_fit import score_stability
+from factorscope.analyses.vbfa import Vbfa, vbfa
 from factorscope.data import datasets
 from factorscope.data.correlations import Correlations
 from factorscope.data.dataset import Dataset
+from factorscope.data.designs import q_from_anchors, q_from_loadings, q_from_scores
 from factorscope.data.embeddings import Embeddings, embed
 from factorscope.data.reading import read
+from factorscope.data.simulation import simulate
 from factorscope.errors import ConvergenceWarning, DataError, FactorscopeWarning, HeywoodWarning
 
 if TYPE_CHECKING:
+    from factorscope.explorers.q_grid import QGrid
     from factorscope.explorers.workbench import Workbench
 
 __version__ = "0.1.0"
@@ -39,9 +44,11 @@ __all__ = [
     "HeywoodWarning",
     "Hierarchy",
     "ItemCheck",
+    "Pefa",
     "Pruning",
     "Retention",
     "Stability",
+    "Vbfa",
     "ackwards",
     "check_items",
     "comparability",
@@ -51,9 +58,16 @@ __all__ = [
     "efa",
     "embed",
     "explore",
+    "pefa",
+    "q_from_anchors",
+    "q_from_loadings",
+    "q_from_scores",
+    "q_grid",
     "read",
     "score_stability",
+    "simulate",
     "suggest_k",
+    "vbfa",
 ]
 
 
@@ -65,3 +79,10 @@ def explore(data: Any = None, **settings: Any) -> "Workbench":
     from factorscope.explorers.workbench import Workbench
 
     return Workbench(datasets.bfi() if data is None else data, **settings)
+
+
+def q_grid(q: Any, *, symmetric: bool = False) -> "QGrid":
+    """Return an editable grid on a Q matrix, or with `symmetric` on a `qe`. Read it as `.value`."""
+    from factorscope.explorers.q_grid import QGrid
+
+    return QGrid(q, symmetric=symmetric)

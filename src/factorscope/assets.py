@@ -8,3 +8,8 @@ def asset(folder: str, name: str = "") -> Path:
     package = Path(__file__).parent
     root = package if (package / folder).is_dir() else package.parents[1]
     return root / folder / name
+
+
+def script(name: str) -> str:
+    """Return a widget's ES module, with the shared helpers in front of it."""
+    return "".join(asset("widgets", part).read_text("utf-8") for part in ("common.js", name))

@@ -13,6 +13,8 @@ def cases():
     bfi, forbes = table("bfi25").dropna(), table("forbes2023_cor", index_col=0)
     vectors = fs.Embeddings(table("ipip50_embeddings", index_col=0))
     shallow = {method: fs.ackwards(bfi, 5, method=method) for method in ("pca", "minres")}
+    sim, dependent, nlsy = table("sim18"), table("sim18_ld"), table("nlsy27")
+    q, nlsy_q = table("sim18_q", index_col=0), table("nlsy27_q", index_col=0)
     deep = fs.ackwards(forbes, 10)
 
     def tables(result, *names):
@@ -34,6 +36,10 @@ def cases():
         "boot_edges_minres": lambda: shallow["minres"].boot_edges(200).edges,
         "suggest_k": lambda: tables(fs.suggest_k(bfi, 8, n_iter=20), "table", "suggested"),
         "parallel_analysis": lambda: fs.suggest_k(bfi, criteria="pa_pc", n_iter=1000).table,
+        "vbfa": lambda: tables(fs.vbfa(sim, q), "loadings", "pip", "fit"),
+        "vbfa_local_dependence": lambda: tables(fs.vbfa(dependent, q, ld=True), "loadings", "fit"),
+        "vbfa_missing": lambda: tables(fs.vbfa(nlsy, nlsy_q), "loadings", "fit"),
+        "pefa": lambda: fs.pefa(sim, q[["F1", "F2"]], 2, 6).table,
         "polychoric": lambda: fs.correlations(bfi, cor="polychoric").matrix,
         "efa": lambda: tables(fs.efa(bfi, 5), "loadings", "phi", "fit"),
         "comparison_data": lambda: fs.comparison_data(bfi, 8).table,

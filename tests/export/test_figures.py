@@ -11,6 +11,8 @@ RESULTS = {
     "retention": lambda data: fs.suggest_k(data, 3, n_iter=20),
     "profile": lambda data: fs.comparison_data(data, 2, n_samples=20, alpha=0.3),
     "stability": lambda data: fs.score_stability(data, 2, n_boot=10),
+    "vbfa": lambda data: fs.vbfa(data, fs.efa(data, 3).to_q()),
+    "pefa": lambda data: fs.pefa(data, fs.efa(data, 2).to_q(), 2, 3),
     "items": fs.check_items,
 }
 

@@ -10,7 +10,7 @@ import pandas as pd
 from scipy.special import ndtr
 
 from factorscope.analyses.preparation import prepare
-from factorscope.analyses.replicates import check_resampling, map_chunks, n_workers, progress
+from factorscope.analyses.replicates import check_resampling, finish, map_chunks, n_workers
 from factorscope.analyses.result import Result
 from factorscope.analyses.sample import Sample
 from factorscope.core.comparison_data import ComparisonData
@@ -144,14 +144,6 @@ def growing_profile(
                 )
 
 
-def finished_profile(*arguments: Any) -> ComparisonProfile:
-    """Run `growing_profile` to its end, showing progress."""
-    with progress(100, "Comparison data") as advance:
-        for step in growing_profile(*arguments):
-            advance(round(100 * step[0]))
-    return step[1]
-
-
 def comparison_data(
     data: Any,
     k_max: int = 10,
@@ -174,6 +166,6 @@ def comparison_data(
     alpha
         If given, add factors while each fits significantly better at this level.
     """
-    result = finished_profile(data, k_max, n_samples, n_pop, alpha, seed)
+    result = finish(growing_profile(data, k_max, n_samples, n_pop, alpha, seed), "Comparison data")
     warn_all(result.cautions)
     return result

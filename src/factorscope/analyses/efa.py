@@ -16,6 +16,8 @@ from factorscope.core.extraction import MIN_UNIQUENESS
 from factorscope.core.factoring import Model, Solution
 from factorscope.core.linalg import Array
 from factorscope.core.rotation import ROTATE
+from factorscope.data.designs import q_from_loadings
+from factorscope.data.simulation import recovery
 from factorscope.errors import DataError, check_choice, plural, warn_all
 from factorscope.text import fit_line
 
@@ -101,6 +103,15 @@ class Efa(Result):
     def predict(self, data: Any) -> pd.DataFrame:
         """Score rows as `Hierarchy.predict` does."""
         return scores(self.sample, data, self.solution.weights[0], self.factors)
+
+    def to_q(self, **options: Any) -> pd.DataFrame:
+        """Propose a Q matrix from the loadings; options are those of `q_from_loadings`."""
+        return q_from_loadings(self.loadings, **options)
+
+    @property
+    def recovery(self) -> pd.DataFrame | None:
+        """For simulated data, how closely each true factor came back."""
+        return recovery(self.sample.source, self.loadings)
 
     def describe(self) -> str:
         """Say what was fitted to what."""

@@ -16,6 +16,7 @@ from factorscope.analyses.scoring import scores
 from factorscope.core.factoring import Model
 from factorscope.core.hierarchy import Tree, level_columns, link_levels
 from factorscope.core.linalg import Array
+from factorscope.data.designs import q_from_loadings
 from factorscope.errors import (
     DataError,
     check_choice,
@@ -170,6 +171,17 @@ class Hierarchy(Result):
         result = resample(level_reference(self, k), **options)
         warn_all(result.cautions)
         return result
+
+    def to_q(self, level: int | None = None, **options: Any) -> pd.DataFrame:
+        """Propose a Q matrix from a level's loadings; options are those of `q_from_loadings`."""
+        return q_from_loadings(self.level_loadings(level), **options)
+
+    def level_loadings(self, level: int | None = None) -> pd.DataFrame:
+        """Return the loadings of one level, by default the deepest, under its factor names."""
+        k = self.k_max if level is None else check_whole("level", level, 1, self.k_max)
+        table = self.loadings.iloc[:, level_columns(k)]
+        named = table.rename(columns=self.names)
+        return named if named.columns.is_unique else table
 
     def name(self, factor: str) -> str:
         """Return a factor's name, or its id if it has none."""

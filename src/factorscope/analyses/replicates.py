@@ -1,16 +1,18 @@
 """Compute replicates in chunks, on all cores, keeping those already done."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from time import perf_counter
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from factorscope.core.linalg import Array
 from factorscope.errors import FactorscopeWarning, check_whole, plural
+
+T = TypeVar("T")
 
 MAX_REPLICATES = 100_000
 _CHUNK_BYTES = 64 * 2**20
@@ -142,6 +144,14 @@ class _Blas:
 
 
 _BLAS = _Blas()
+
+
+def finish(steps: Iterable[tuple[float, T]], label: str) -> T:
+    """Run a generator of (share done, result so far) to its end, showing progress."""
+    with progress(100, label) as advance:
+        for step in steps:
+            advance(round(100 * step[0]))
+    return step[1]
 
 
 @contextmanager

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from factorscope.analyses.comparison_data import ComparisonProfile, finished_profile
+from factorscope.analyses.comparison_data import ComparisonProfile, growing_profile
 from factorscope.analyses.preparation import estimator_for, prepare
-from factorscope.analyses.replicates import Replicates, check_resampling, failure_caution
+from factorscope.analyses.replicates import Replicates, check_resampling, failure_caution, finish
 from factorscope.analyses.result import Result
 from factorscope.analyses.sample import Sample
 from factorscope.core.linalg import Array, smooth
@@ -245,7 +245,9 @@ def suggest_k(
         result = replace(result, nulls=nulls[..., : result.k_max])
     if "cd" in result.criteria:
         try:
-            profile = finished_profile(sample.source, result.k_max, *CD_DESIGN, seed)
+            profile = finish(
+                growing_profile(sample.source, result.k_max, *CD_DESIGN, seed), "Comparison data"
+            )
             result = replace(result, profile=profile)
         except DataError as error:  # An item can be constant on the complete rows alone.
             if result.criteria == ("cd",):

@@ -9,15 +9,17 @@ from factorscope.analyses.edge_intervals import EdgeIntervals
 from factorscope.analyses.efa import Efa
 from factorscope.analyses.hierarchy import Hierarchy
 from factorscope.analyses.item_check import ItemCheck
+from factorscope.analyses.pefa import Pefa
 from factorscope.analyses.pruning import Pruning
 from factorscope.analyses.result import Result
 from factorscope.analyses.retention import Retention
 from factorscope.analyses.stability import Stability
+from factorscope.analyses.vbfa import Vbfa
 from factorscope.charts.figure import Figure
 from factorscope.charts.items import items_figure
-from factorscope.charts.loadings import efa_figure
+from factorscope.charts.loadings import efa_figure, vbfa_figure
 from factorscope.charts.replication import replication_figure
-from factorscope.charts.retention import profile_figure, retention_figure
+from factorscope.charts.retention import profile_figure, retention_figure, sweep_figure
 from factorscope.charts.subjects import stability_figure
 from factorscope.charts.tree import tree_figure
 
@@ -31,6 +33,8 @@ _FIGURES: dict[type, Callable[..., Figure]] = {
     Retention: retention_figure,
     ComparisonProfile: profile_figure,
     Efa: efa_figure,
+    Vbfa: vbfa_figure,
+    Pefa: sweep_figure,
     Stability: stability_figure,
     ItemCheck: items_figure,
 }

@@ -1,12 +1,17 @@
 """Loadings as a heatmap, sorted by each item's main factor."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
 from factorscope.analyses.efa import Efa
+from factorscope.analyses.vbfa import Vbfa
 from factorscope.charts.figure import Figure
 from factorscope.charts.heatmap import Block, heatmap, worded
+from factorscope.data.simulation import aligned_truth
 from factorscope.errors import check_share
+from factorscope.text import decimal
 
 
 def sorted_items(loadings: pd.DataFrame) -> list[str]:
@@ -27,6 +32,31 @@ def efa_figure(result: Efa, *, cut: float = 0.3, sort: bool = True) -> Figure:
     blocks = [
         Block(result.loadings.loc[items], "Loadings"),
         Block(result.communalities.loc[items].to_frame("h²"), full=0),
+        *true_block(result.sample.source, result.loadings.loc[items]),
     ]
     caption = f"Rotation: {result.model.rotation}. h² is the share of an item's variance explained."
     return heatmap(worded(result.sample.source.labels, items), blocks, cut=cut, caption=caption)
+
+
+def vbfa_figure(result: Vbfa, *, tau: float = 0.5, wording: bool = True) -> Figure:
+    """Draw the loadings and the open cells' PIPs, in bold where a loading is kept."""
+    kept, items = result.pip >= check_share("tau", tau), result.q.index.tolist()
+    blocks = [
+        Block(result.loadings.mask(result.q == 0), "Loadings", strong=kept, width=34),
+        Block(result.pip.where(result.q == -1), "Inclusion probability", strong=kept, width=34),
+        *true_block(result.sample.source, result.loadings),
+    ]
+    labels = (
+        worded(result.sample.source.labels, items) if wording else [item[:14] for item in items]
+    )
+    return heatmap(
+        labels, blocks, caption=f"Bold: kept, at a PIP of {decimal(tau)} or more.", height=19
+    )
+
+
+def true_block(source: Any, loadings: pd.DataFrame) -> list[Block]:
+    """Return the true loadings to stand beside a fit's, if the data were simulated."""
+    if getattr(source, "truth", None) is None:
+        return []
+    true = aligned_truth(source.truth, loadings)[0]
+    return [Block(true.mask(true == 0), "Truth", width=34)]

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from factorscope.analyses.comparison_data import ComparisonProfile
+from factorscope.analyses.pefa import Pefa
 from factorscope.analyses.retention import CRITERIA, PARALLEL, Retention
 from factorscope.charts.figure import Figure, Rows, rows
 from factorscope.charts.grammar import Spec, derive, expr, label, marks, number, to, tooltip, where
@@ -53,18 +54,39 @@ def retention_figure(result: Retention, *, selected: int | None = None) -> Figur
     )
 
 
-def _k_axis(k_max: int) -> Spec:
-    ticks = {"values": list(range(1, k_max + 1, 1 + k_max // 16)), "format": "d", "grid": False}
-    scale = {"domain": [0.5, k_max + 0.5], "nice": False, "zero": False}
+def sweep_figure(result: Pefa) -> Figure:
+    """Draw the evidence for each number of factors."""
+    table = result.table
+    measures = {
+        "ELBO|Below the best; highest is best": table["elbo"] - table["elbo"].max(),
+        "BIC|Above the best; lowest is best": table["bic"] - table["bic"].min(),
+        "RMSEA|Lower is better": table["rmsea"],
+    }
+    points = [
+        row | {"panel": title, "order": order}
+        for order, (title, values) in enumerate(measures.items())
+        if values.notna().any()
+        for row in rows(pick=table.index, value=values)
+    ]
+    shape = (int(table.index[-1]), int(table.index[0]), 170)
+    return Figure(_criteria_template, {"points": points}, {"selected": ""}, shape=shape)
+
+
+def _k_axis(k_max: int, k_min: int = 1) -> Spec:
+    ticks = {"values": list(range(k_min, k_max + 1, 1 + k_max // 16)), "format": "d", "grid": False}
+    scale = {"domain": [k_min - 0.5, k_max + 0.5], "nice": False, "zero": False}
     return {"scale": scale, "axis": ticks, "title": "Number of factors"}
 
 
-def _criteria_template(k_max: int) -> Spec:
-    x, free = {"x": number("pick", **_k_axis(k_max))}, {"scale": {"zero": False}, "title": None}
+def _criteria_template(k_max: int, k_min: int = 1, width: int = 255) -> Spec:
+    x, free = (
+        {"x": number("pick", **_k_axis(k_max, k_min))},
+        {"scale": {"zero": False}, "title": None},
+    )
     xy = x | {"y": number("value", axis={"tickCount": 5}, **free)}
     colour = expr(f"datum.second ? '{GREEN}' : '{BLUE}'")
     strip = (
-        {"x": number("left", **_k_axis(k_max))}
+        {"x": number("left", **_k_axis(k_max, k_min))}
         | to("right")
         | tooltip(pick="Factors", value=("Value", ".4f"))
     )
@@ -118,7 +140,7 @@ def _criteria_template(k_max: int) -> Spec:
         "align": "all",
         "bounds": "flush",
         "spacing": {"column": 58, "row": 50},
-        "spec": {"width": 255, "height": 150, "layer": layers},
+        "spec": {"width": width, "height": 150, "layer": layers},
         "resolve": {"scale": {"y": "independent"}, "axis": {"x": "independent"}},
     }
 

@@ -46,3 +46,16 @@ def efa_indices(observed: Array, implied: Array, k: int, n: float) -> dict[str, 
     multiplier = n - 1 - (2 * p + 5) / 6 - 2 * k / 3
     chisq, null = (multiplier * discrepancy(observed, model) for model in (implied, np.eye(p)))
     return chi_square_indices(chisq, efa_df(p, k), null, p * (p - 1) // 2, n - 1)
+
+
+def likelihood_indices(loglik: float, n_params: float, n: float) -> dict[str, float]:
+    """Return the log-likelihood with its information criteria."""
+    penalties = {"aic": 2 * n_params, "bic": float(np.log(n)) * n_params}
+    criteria = {name: penalty - 2 * loglik for name, penalty in penalties.items()}
+    return {"loglik": loglik, **criteria, "n_params": n_params}
+
+
+def normal_loglik(observed: Array, implied: Array, n: float) -> float:
+    """Return the log-likelihood of n normal cases with this covariance about their mean."""
+    misfit = np.linalg.slogdet(implied).logabsdet + np.trace(np.linalg.solve(implied, observed))
+    return float(-n / 2 * (len(observed) * np.log(2 * np.pi) + misfit))

@@ -3,12 +3,15 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from html import escape
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from factorscope.errors import DataError, listing, plural
+
+if TYPE_CHECKING:
+    from factorscope.data.simulation import Truth
 
 
 @dataclass(frozen=True, eq=False, repr=False, init=False)
@@ -30,6 +33,8 @@ class Dataset:
     missing_codes
         Values that mean "no answer". Giving any list, even an empty one, also declares that
         every other value is an answer, which turns off the check for stray codes such as 99.
+    truth
+        The model behind simulated data.
     """
 
     responses: pd.DataFrame
@@ -38,6 +43,7 @@ class Dataset:
     notes: tuple[str, ...]
     name: str
     missing_codes: tuple[float, ...] | None
+    truth: "Truth | None"
 
     def __init__(
         self,
@@ -48,6 +54,7 @@ class Dataset:
         notes: Iterable[str] = (),
         name: str = "data",
         missing_codes: Iterable[float] | float | None = None,
+        truth: "Truth | None" = None,
     ) -> None:
         frame = numeric_frame(responses)
         codes = None if missing_codes is None else numeric_codes(missing_codes)
@@ -65,6 +72,7 @@ class Dataset:
             notes=tuple(notes),
             name=name,
             missing_codes=codes,
+            truth=truth,
         )
 
     def _heading(self) -> list[str]:

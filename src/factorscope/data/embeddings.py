@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from os import PathLike
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from factorscope.data.dataset import Dataset, as_frame, numeric_frame
+from factorscope.data.designs import q_from_anchors
 from factorscope.errors import DataError, listing, plural
 
 DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
@@ -42,6 +44,26 @@ class Embeddings:
         wording = {} if labels is None else labels
         words = {item: str(wording.get(item, item)) for item in cases.columns.tolist()}
         vars(self).update(vectors=cases.T, labels=words, name=name)
+
+    def similarity(self, targets: "Mapping[str, Iterable[str]] | Embeddings") -> pd.DataFrame:
+        """Return items by factors: graded membership for `q_from_scores`.
+
+        A factor is the mean of its anchor items' vectors, or a row of other embeddings, such as
+        those of its definition. Cosines are rescaled to run from 0 to 1 within each factor.
+        """
+        unit = self.vectors.div(np.linalg.norm(self.vectors, axis=1), axis=0)
+        if isinstance(targets, Embeddings):
+            centres = targets.vectors.to_numpy()
+            if centres.shape[1] != unit.shape[1]:
+                raise DataError(
+                    "Items and targets differ in dimensions. Embed both with one model."
+                )
+        else:
+            chosen = q_from_anchors(unit.index, targets) == 1
+            centres = chosen.to_numpy().T @ unit.to_numpy()
+        names = targets.labels if isinstance(targets, Embeddings) else targets
+        cosines = pd.DataFrame(unit.to_numpy() @ centres.T, unit.index, list(names))
+        return (cosines - cosines.min()) / (cosines.max() - cosines.min())
 
     def __repr__(self) -> str:
         p, d = self.vectors.shape

@@ -7,7 +7,7 @@ import anywidget
 import ipywidgets
 import traitlets
 
-from factorscope.assets import asset
+from factorscope.assets import asset, script
 from factorscope.charts.figure import Figure
 from factorscope.export.figures import render
 from factorscope.export.runtime import vega_runtime
@@ -30,7 +30,7 @@ class _Runtime(anywidget.AnyWidget):
 class ChartHost(anywidget.AnyWidget):
     """Shows a `Figure`, reports clicks on its marks and saves it on request."""
 
-    _esm = asset("widgets", "chart.js")
+    _esm = script("chart.js")
     _css = asset("widgets", "chart.css")
     runtime = anywidget.WidgetTrait().tag(sync=True)
     name = traitlets.Unicode().tag(sync=True)

@@ -1,6 +1,6 @@
 """Controls tied to a setting, and the small pieces that panels are laid out with."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from html import escape
 from typing import Any
@@ -151,3 +151,10 @@ def ticks(state: State, name: str, options: Mapping[str, str]) -> Any:
         box.tooltip = help_for(state, name)
         styled(box, "control", key).observe(partial(store, key), "value")
     return row(*boxes.values())
+
+
+def button(label: str, explanation: str, action: Callable[[], None]) -> Any:
+    """Return a button."""
+    control = styled(ui.Button(description=label, tooltip=explanation), "control", "button")
+    control.on_click(lambda _: action())
+    return control

@@ -4,10 +4,12 @@ import asyncio
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from typing import Any
 
 import traitlets
 
+from factorscope.analyses.hierarchy import Hierarchy
 from factorscope.core.factoring import Model
 from factorscope.data.dataset import Dataset
 from factorscope.errors import suggestion
@@ -43,7 +45,7 @@ class Engine(Settings):
         self.data = data
         self.k_range = (1, min(7, max(1, len(self.data.labels) // 2)))
         for name, value in settings.items():
-            if not self.has_trait(name):
+            if not hasattr(type(self), name):
                 raise TypeError(f"There is no setting {name!r}.{suggestion(name, self.traits())}")
             setattr(self, name, value)
         self._anchors = dict.fromkeys(_BY_FACTOR, (self.basis, self.model))
@@ -62,6 +64,13 @@ class Engine(Settings):
     @property
     def has_rows(self) -> bool:
         return isinstance(self.data, Dataset)
+
+    @property
+    def hierarchy(self) -> Hierarchy:
+        """The hierarchy down to the end of `k_range`, with the factor names."""
+        fitted = self.get((tasks.hierarchy, self.basis, self.model, self.k_range[1]))
+        self._follow_factors()
+        return replace(fitted, names={f: n for f, n in self.names.items() if f in fitted.factors})
 
     def get(self, task: Task, partial: bool = False) -> Any:
         """Return a task's result; in a redraw, with `partial`, as much as there is."""
@@ -125,6 +134,7 @@ class Engine(Settings):
             items = self.data.labels.keys()
             if 2 * len(items & change.old.labels.keys()) < len(items):
                 self.selected, self.manual, self.names = None, (), {}
+                self.q_codes = self.qe_codes = self.q_scores = None
             for name in ("by", "cluster", "strata"):
                 if not self.has_rows or getattr(self, name) not in self.data.extra.columns:
                     setattr(self, name, None)

@@ -12,11 +12,13 @@ from factorscope.analyses.edge_intervals import EdgeIntervals
 from factorscope.analyses.efa import Efa
 from factorscope.analyses.hierarchy import Hierarchy
 from factorscope.analyses.item_check import ItemCheck
+from factorscope.analyses.pefa import Pefa
 from factorscope.analyses.pruning import Pruning
 from factorscope.analyses.result import Result
 from factorscope.analyses.retention import Retention
 from factorscope.analyses.sample import Sample
 from factorscope.analyses.stability import Stability
+from factorscope.analyses.vbfa import Vbfa
 from factorscope.data.dataset import Dataset
 from factorscope.explorers.workbench import Workbench
 
@@ -107,6 +109,12 @@ def _items(result: ItemCheck) -> dict[str, Any]:
     return (_sample(result.sample) if result.sample else {}) | {"data": result.source}
 
 
+def _vbfa(result: Vbfa) -> dict[str, Any]:
+    q = result.q.iloc[:, 1:] if result.structure == "bifactor" else result.q
+    design = {"q": q, "structure": result.structure, "ld": result.qe is not None, "qe": result.qe}
+    return _sample(result.sample) | design
+
+
 def _with_column(sample: Sample, name: str, values: Any) -> Dataset:
     """The workbench names its groups by column, so values given as an array become one."""
     source = sample.source
@@ -123,6 +131,8 @@ _OPENERS: dict[type, tuple[str, Any]] = {
     Pruning: ("Hierarchy", _pruning),
     Comparability: ("Replication", _comparability),
     EdgeIntervals: ("Hierarchy", _intervals),
+    Vbfa: ("Design", _vbfa),
+    Pefa: ("Design", lambda result: _vbfa(result.first) | {"sweep": True}),
     Efa: ("Loadings", _efa),
     Retention: ("How many", _retention),
     ComparisonProfile: ("How many", _profile),

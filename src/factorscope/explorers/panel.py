@@ -13,13 +13,19 @@ from factorscope.explorers.state import State
 class Panel(ABC):
     """A panel reads the state in `draw`; it never talks to another panel."""
 
-    def __init__(self, state: State, controls: list[Any], body: Any) -> None:
+    def __init__(self, state: State, controls: list[Any], body: Any, editor: Any = None) -> None:
+        """`editor` stands beside the body, and stays usable while the body waits or fails."""
         self.state = state
         self._lead = html("lead")
         self.notes: list[str] = []  # Set in `draw`; shown under the views.
         self._notes = html("notes")
         self._body = column(body, self._notes, style="body")
-        self.widget = column(self._lead, row(*controls), self._body, style="panel")
+        self.widget = column(
+            self._lead,
+            row(*controls),
+            self._body if editor is None else row(editor, self._body, style="editing"),
+            style="panel",
+        )
 
     @abstractmethod
     def draw(self) -> str:

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Callable, Collection
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
+import pandas as pd
 import traitlets
 
 from factorscope.analyses import retention
@@ -13,8 +14,32 @@ from factorscope.analyses.pruning import CRITERIA
 from factorscope.analyses.replicates import MAX_REPLICATES
 from factorscope.analyses.sample import CORRELATIONS, METHODS, MISSING
 from factorscope.core.rotation import ROTATE
+from factorscope.data.designs import as_design
 from factorscope.data.source import as_source
 from factorscope.errors import DataError, check_choice, check_share, check_whole, suggestion
+
+STRUCTURES = ("oblique", "orthogonal", "bifactor")
+
+
+class Codes(NamedTuple):
+    """A table of Q codes in a form that can be hashed and stored."""
+
+    items: tuple[str, ...]
+    columns: tuple[str, ...]
+    cells: tuple[tuple[int, ...], ...]
+
+    @classmethod
+    def of(cls, given: Any) -> "Codes":
+        if not isinstance(given, pd.DataFrame):
+            items, columns, cells = given
+            given = pd.DataFrame(list(cells), list(items), list(columns))
+        table = as_design(given, None)
+        return cls(
+            tuple(table.index), tuple(table.columns), tuple(map(tuple, table.to_numpy().tolist()))
+        )
+
+    def table(self) -> pd.DataFrame:
+        return pd.DataFrame(list(self.cells), pd.Index(self.items, name="item"), list(self.columns))
 
 
 class Setting(traitlets.TraitType[Any, Any]):
@@ -112,6 +137,19 @@ class Settings(traitlets.HasTraits):
     cluster = Setting(None, _text, "Resample the groups of this column whole.")
     strata = Setting(None, _text, "Resample within the groups of this column.")
     subjects = Setting((), lambda _, ids: tuple(ids), "The subjects shown in detail.")
+    structure = _choice(
+        "oblique", STRUCTURES, "Correlated, uncorrelated, or beside a general factor."
+    )
+    ld = traitlets.Bool(False, help="Let items' residuals depend on each other.")
+    sweep = traitlets.Bool(False, help="Also fit this design with up to three more factors.")
+    pip_threshold = _share(0.5, "Keep a loading whose inclusion probability is at least this.")
+    soft_anchor = _share(0.8, "Refill the grid: free the cells with at least this membership.")
+    soft_exclude = _share(0.2, "Refill the grid: fix the cells with less membership at zero.")
+    q_scores = traitlets.Any(None, help="Graded membership; by default, from the selected level.")
+    q_codes = Setting(
+        None, lambda _, value: Codes.of(value), "The Q matrix; None follows the level."
+    )
+    qe_codes = Setting(None, lambda _, value: Codes.of(value), "The codes of the residual pairs.")
     selected = Setting(None, _factor, "The factor whose details are shown.")
     names = Setting({}, _names, "Factor names by id. Assign a new dict to change them.")
 

@@ -6,7 +6,6 @@ from dataclasses import replace
 from factorscope.analyses.comparability import Comparability
 from factorscope.analyses.edge_intervals import EdgeIntervals
 from factorscope.analyses.efa import Efa
-from factorscope.analyses.hierarchy import Hierarchy
 from factorscope.analyses.item_check import ItemCheck
 from factorscope.analyses.pruning import Pruning
 from factorscope.analyses.retention import PARALLEL, Retention
@@ -15,11 +14,11 @@ from factorscope.core.factoring import Model
 from factorscope.core.linalg import Array
 from factorscope.explorers import tasks
 from factorscope.explorers.cache import Task
-from factorscope.explorers.engine import Engine
+from factorscope.explorers.modelling import Modelling
 from factorscope.explorers.runner import Outcome
 
 
-class State(Engine):
+class State(Modelling):
     """Every result that a panel shows, as a property."""
 
     @property
@@ -68,13 +67,6 @@ class State(Engine):
         if "cd" in cheap.criteria:
             found["profile"] = (tasks.profile, self.data, cheap.k_max, self.seed)
         return found
-
-    @property
-    def hierarchy(self) -> Hierarchy:
-        """The hierarchy down to the end of `k_range`, with the factor names."""
-        fitted = self.get((tasks.hierarchy, self.basis, self.model, self.k_range[1]))
-        self._follow_factors()
-        return replace(fitted, names={f: n for f, n in self.names.items() if f in fitted.factors})
 
     @property
     def pruning(self) -> Pruning:

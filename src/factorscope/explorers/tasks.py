@@ -11,12 +11,14 @@ from factorscope.analyses.edge_intervals import edge_replicates
 from factorscope.analyses.efa import Efa, fit_efa
 from factorscope.analyses.hierarchy import MAX_LEVELS, Hierarchy, fit_hierarchy
 from factorscope.analyses.item_check import ItemCheck, check_items
+from factorscope.analyses.pefa import Pefa, growing_sweep
 from factorscope.analyses.preparation import prepare
 from factorscope.analyses.replicates import Replicates
 from factorscope.analyses.retention import CD_DESIGN, Retention, null_replicates, without_simulation
 from factorscope.analyses.sample import Sample
 from factorscope.analyses.stability import Stability
 from factorscope.analyses.stability_fit import Study, level_reference
+from factorscope.analyses.vbfa import Vbfa, fit_vbfa
 from factorscope.core.factoring import Model
 from factorscope.core.hierarchy import level_columns
 from factorscope.core.linalg import Array
@@ -25,6 +27,7 @@ from factorscope.data.dataset import Dataset
 from factorscope.data.source import Source
 from factorscope.errors import DataError
 from factorscope.explorers.cache import Cache
+from factorscope.explorers.settings import Codes
 
 
 class Basis(NamedTuple):
@@ -132,6 +135,24 @@ def _study(
 ) -> tuple[Study, Replicates]:
     study = Study(level_reference(cache(hierarchy, basis, model, k), k), cluster, strata, seed=seed)
     return study, study.replicates()
+
+
+def _design_options(structure: str, qe: Codes | None) -> dict[str, Any]:
+    edges = {} if qe is None else {"ld": True, "qe": qe.table()}
+    return edges | ({} if structure == "oblique" else {structure: True})
+
+
+def vbfa(cache: Cache, basis: Basis, q: Codes, structure: str, qe: Codes | None) -> Vbfa:
+    return fit_vbfa(cache(sample, basis), q.table(), **_design_options(structure, qe))
+
+
+def pefa(
+    cache: Cache, basis: Basis, q: Codes, structure: str, qe: Codes | None
+) -> Iterator[tuple[float, Pefa]]:
+    window = len(q.columns), min(len(q.columns) + 3, len(q.items) - 1)
+    yield from growing_sweep(
+        cache(sample, basis), q.table(), window[0], max(window), **_design_options(structure, qe)
+    )
 
 
 def _shares(replicates: Replicates, count: int) -> Iterator[tuple[float, Array]]:

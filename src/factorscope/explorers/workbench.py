@@ -16,6 +16,7 @@ from factorscope.charts.figure import Figure
 from factorscope.errors import check_choice
 from factorscope.explorers.controls import column, styled
 from factorscope.explorers.data_panel import DataPanel
+from factorscope.explorers.design_panel import DesignPanel
 from factorscope.explorers.header import Header
 from factorscope.explorers.hierarchy_panel import HierarchyPanel
 from factorscope.explorers.loadings_panel import LoadingsPanel
@@ -34,6 +35,7 @@ PANELS: dict[str, Callable[[State], Panel]] = {
     "Hierarchy": HierarchyPanel,
     "Loadings": LoadingsPanel,
     "Subjects": SubjectsPanel,
+    "Design": DesignPanel,
 }
 
 

@@ -1,0 +1,303 @@
+"""Partially confirmatory factor analysis by variational Bayes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from factorscope.analyses.preparation import prepare
+from factorscope.analyses.result import Result
+from factorscope.analyses.sample import Sample
+from factorscope.core.fit_indices import (
+    chi_square_indices,
+    discrepancy,
+    likelihood_indices,
+    normal_loglik,
+    srmr,
+)
+from factorscope.core.information import null_space, trace_products
+from factorscope.core.linalg import Array, to_correlation
+from factorscope.core.variational import Dependence, Moments, Posterior, Variational
+from factorscope.data.dataset import Dataset
+from factorscope.data.designs import checked_q, checked_qe
+from factorscope.data.embeddings import Embeddings
+from factorscope.data.simulation import recovery
+from factorscope.errors import (
+    ConvergenceWarning,
+    DataError,
+    check_share,
+    check_whole,
+    listing,
+    plural,
+    warn_all,
+)
+from factorscope.text import fit_line
+
+SPIKES = (0.01, 0.005, 0.002, 0.001)
+EDGE_SPIKES = (0.1, 0.325, 0.55, 0.775, 1.0)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Vbfa(Result):
+    """Posterior means and inclusion probabilities (PIPs) for standardised items."""
+
+    sample: Sample
+    q: pd.DataFrame  # With the general factor, if there is one.
+    qe: pd.DataFrame | None  # None without local dependence.
+    structure: str  # "oblique", "orthogonal" or "bifactor"
+    posterior: Posterior
+
+    @property
+    def n_obs(self) -> int:
+        return int(self.sample.n_obs or 0)
+
+    @cached_property
+    def loadings(self) -> pd.DataFrame:
+        return pd.DataFrame(self.posterior.loadings, *self.q.axes, copy=True)
+
+    @cached_property
+    def pip(self) -> pd.DataFrame:
+        return pd.DataFrame(self.posterior.pip, *self.q.axes, copy=True)
+
+    @cached_property
+    def phi(self) -> pd.DataFrame:
+        return pd.DataFrame(self.posterior.phi, self.q.columns, self.q.columns, copy=True)
+
+    @cached_property
+    def residual_precision(self) -> pd.DataFrame:
+        return self._by_pair(self.posterior.precision)
+
+    @cached_property
+    def residual_covariance(self) -> pd.DataFrame:
+        return self._by_pair(self._residual)
+
+    @cached_property
+    def residual_pip(self) -> pd.DataFrame:
+        """The inclusion probability of each residual edge; all 0 without local dependence."""
+        return self._by_pair(self.posterior.edge_pip)
+
+    def residual_edges(self, tau: float = 0.5) -> pd.DataFrame:
+        """List the residual edges with a PIP of at least `tau`, strongest first."""
+        i, j = np.nonzero(self._active(tau)[1])
+        columns = {
+            "first": self.q.index[i],
+            "second": self.q.index[j],
+            "partial_r": -to_correlation(self.posterior.precision)[i, j],
+            "covariance": self._residual[i, j],
+            "pip": self.posterior.edge_pip[i, j],
+        }
+        return pd.DataFrame(columns).sort_values(
+            "partial_r", key=abs, ascending=False, ignore_index=True
+        )
+
+    @cached_property
+    def scores(self) -> pd.DataFrame:
+        """Posterior mean scores of the rows fitted; NaN for a row without answers."""
+        rows, source = self.sample.need_rows("Scoring"), self.sample.source
+        assert isinstance(source, Dataset)
+        z = _standardised(self.sample)
+        z[np.isnan(z).any(axis=1)] = self.posterior.filled
+        values = np.full((len(rows.used), self.q.shape[1]), np.nan)
+        values[rows.used] = z @ self.posterior.scorer
+        return pd.DataFrame(values, source.responses.index, self.q.columns)
+
+    @property
+    def elbo(self) -> float | None:
+        """The evidence lower bound; there is none with local dependence."""
+        return self.posterior.elbo
+
+    @property
+    def stages(self) -> pd.DataFrame:
+        """Iterations and convergence at each stage of the spike path."""
+        index = pd.RangeIndex(1, len(self.posterior.stages) + 1, name="stage")
+        return pd.DataFrame(self.posterior.stages, index, ["iterations", "converged"])
+
+    @property
+    def converged(self) -> bool:
+        return all(converged for _, converged in self.posterior.stages)
+
+    @property
+    def recovery(self) -> pd.DataFrame | None:
+        """For simulated data, how closely each true factor came back."""
+        return recovery(self.sample.source, self.loadings)
+
+    @cached_property
+    def fit(self) -> dict[str, float]:
+        """`fit_stats` at its defaults."""
+        return self.fit_stats()
+
+    def fit_stats(self, tau: float = 0.5, rank_adjust: bool = False) -> dict[str, float]:
+        """Return covariance-based statistics of the loadings with a PIP of at least `tau`.
+
+        The `_soft` variants weight loadings and counts by their PIPs instead. With `rank_adjust`,
+        the count is the rank of the Jacobian, which leaves out parameters that are redundant.
+        """
+        fit, (p, k), n = self.posterior, self.q.shape, self.n_obs - 1
+        active, edges = self._active(tau)
+        base = p + k * (k - 1) // 2 * (self.structure == "oblique")
+        count = int(base + active.sum() + edges.sum())
+        if rank_adjust:
+            count -= self._redundant(active, edges)
+        observed, (hard, soft) = fit.correlations, map(self._implied, (active, fit.pip))
+        chisq, null = (n * discrepancy(observed, implied) for implied in (hard, np.eye(p)))
+        stats = chi_square_indices(chisq, p * (p + 1) // 2 - count, null, p * (p - 1) // 2, n)
+        if isinstance(self.sample.source, Embeddings):
+            del stats["p"]
+        stats["srmr"] = srmr(observed, hard)
+        stats |= likelihood_indices(normal_loglik(observed, hard, n), count, n)
+        weighted = float(base + fit.pip.sum() + fit.edge_pip.sum() / 2)
+        softly = likelihood_indices(normal_loglik(observed, soft, n), weighted, n)
+        stats |= {f"{name}_soft": value for name, value in softly.items()}
+        return stats if fit.elbo is None else stats | {"elbo": fit.elbo}
+
+    def to_q(self, tau: float = 0.5) -> pd.DataFrame:
+        """Return the selected structure as a 0/1 Q, without factors that kept no loading."""
+        table = pd.DataFrame(self._active(tau)[0].astype(int), *self.q.axes)
+        return table.loc[:, table.any()]
+
+    @property
+    def cautions(self) -> list[Warning]:
+        late = [i for i, (_, converged) in enumerate(self.posterior.stages, 1) if not converged]
+        text = f"Stage {listing(late)} did not converge. Add anchors, or raise max_iter."
+        # Smoothing concerns the pairwise matrix, which a fit with holes does not use.
+        own = [] if len(self.posterior.filled) else self.sample.cautions
+        return own + ([ConvergenceWarning(text)] if late else [])
+
+    @property
+    def notes(self) -> list[str]:
+        idle = self.q.columns[~self._active(0.5)[0].any(axis=0)]
+        unused = [f"No loading on {listing(idle)} is supported by the data."] * bool(len(idle))
+        return [*self.sample.notes, *super().notes, *unused]
+
+    def describe(self) -> str:
+        """Say what was fitted to what."""
+        dependence = ", local dependence" * (self.qe is not None)
+        holes = " · missing answers estimated in the fit" * bool(len(self.posterior.filled))
+        return f"N = {self.n_obs:,} · {len(self.q)} items · {self.structure}{dependence}{holes}"
+
+    @cached_property
+    def _residual(self) -> Array:
+        return np.linalg.inv(self.posterior.precision)
+
+    def _active(self, tau: float) -> tuple[Array, Array]:
+        cut = max(check_share("tau", tau), 1e-300)
+        return self.posterior.pip >= cut, np.triu(self.posterior.edge_pip >= cut, 1)
+
+    def _implied(self, weights: Array) -> Array:
+        loadings = self.posterior.loadings * weights
+        return loadings @ self.posterior.phi @ loadings.T + self._residual
+
+    def _redundant(self, active: Array, edges: Array) -> int:
+        loadings, eye = self.posterior.loadings * active, np.eye(len(active))
+        (i, j), (c, d) = np.nonzero(active), np.nonzero(edges + eye)
+        a, b = np.triu_indices(active.shape[1] if self.structure == "oblique" else 0, 1)
+        u = np.hstack([eye[:, i], loadings[:, a], self._residual[:, c]])
+        v = np.hstack([(loadings @ self.posterior.phi)[:, j], loadings[:, b], self._residual[:, d]])
+        return null_space(trace_products(u, v, eye)).shape[1]
+
+    def _by_pair(self, values: Array) -> pd.DataFrame:
+        return pd.DataFrame(values, self.q.index, self.q.index, copy=True)
+
+    def _heading(self) -> list[str]:
+        title = f"Partially confirmatory factor analysis, {plural(self.q.shape[1], 'factor')}"
+        return [title, self.describe(), f"{fit_line(self.fit)}, BIC = {self.fit['bic']:,.1f}"]
+
+    def _table(self) -> pd.DataFrame:
+        return self.loadings.join(self.pip.add_prefix("PIP "))
+
+
+def _standardised(sample: Sample) -> Array:
+    assert sample.rows is not None
+    means, sds = sample.rows.moments
+    return (sample.rows.values - means) / sds
+
+
+def _path(
+    name: str, given: float | Sequence[float], above: float = 0.0, below: float = np.inf
+) -> list[float]:
+    path = np.atleast_1d(given)
+    if path.dtype.kind not in "if" or not path.size or not ((path > above) & (path < below)).all():
+        limit = f" and below {below:g}" * bool(np.isfinite(below))
+        raise DataError(f"{name} must hold numbers above {above:g}{limit}; got {given!r}.")
+    return path.astype(float).tolist()
+
+
+def fit_vbfa(
+    sample: Sample,
+    q: Any,
+    *,
+    ld: bool = False,
+    qe: Any = None,
+    orthogonal: bool = False,
+    bifactor: bool = False,
+    v0: float | Sequence[float] = SPIKES,
+    x0: float | Sequence[float] = EDGE_SPIKES,
+    x1: float = 0.01,
+    diagonal_penalty: float | None = None,
+    tau_prior: tuple[float, float] | None = None,
+    tol: float = 1e-6,
+    max_iter: int = 10_000,
+) -> Vbfa:
+    """Fit a design to a prepared sample."""
+    items = sample.items.tolist()
+    design = checked_q(q, items)
+    if bifactor:
+        if "general" in design:
+            raise DataError("bifactor adds the column 'general' itself; leave it out of q.")
+        design.insert(0, "general", 1)
+    if sample.n_obs is None:
+        raise DataError("A fit to a correlation matrix needs the sample size. Pass n_obs.")
+    sample.check_k("The number of factors", design.shape[1])
+    if qe is not None and not ld:
+        raise DataError("qe applies only with local dependence. Pass ld=True as well.")
+    pairs = dependence = None
+    if ld:
+        pairs = checked_qe(np.full((len(items),) * 2, -1) if qe is None else qe, items)
+        slab = _path("x1", x1)[0]
+        penalty = (
+            slab if diagonal_penalty is None else check_share("diagonal_penalty", diagonal_penalty)
+        )
+        a, b = _path("tau_prior", tau_prior or (1, len(items)))
+        dependence = Dependence(pairs.to_numpy(), _path("x0", x0, slab), slab, penalty, (a, b))
+    if sample.rows is not None and sample.rows.pair_counts.min() < sample.n_obs:
+        data = Moments.of_rows(_standardised(sample))
+    else:
+        data = Moments.of_matrix(sample.matrix, sample.n_obs)
+    model = Variational(data, design.to_numpy(), orthogonal or bifactor, dependence)
+    posterior = model.fit(
+        _path("v0", v0, below=1), _path("tol", tol)[0], check_whole("max_iter", max_iter, 1)
+    )
+    structure = "bifactor" if bifactor else "orthogonal" if orthogonal else "oblique"
+    return Vbfa(sample, design, pairs, structure, posterior)
+
+
+def vbfa(data: Any, q: Any, *, n_obs: int | None = None, **options: Any) -> Vbfa:
+    """Fit the loadings that `q` frees, and let the data decide on those that it leaves open.
+
+    Parameters
+    ----------
+    data, n_obs
+        As in `ackwards`. Missing answers are estimated within the fit, as missing at random.
+    q
+        Items by factors: 1 is free, 0 is fixed at zero, -1 is decided by the data. A labelled
+        table is matched to the items by name.
+    **options
+        `orthogonal`; `bifactor`, which adds a general factor; `ld`, which lets residuals depend
+        on each other, and `qe`, a symmetric table of codes for their pairs; `v0`, one spike
+        variance or a path of them; `tol` and `max_iter`, per stage. For the residual edges:
+        the spike path `x0`, the slab `x1`, `diagonal_penalty` and the beta prior `tau_prior`.
+
+    Examples
+    --------
+    >>> import factorscope as fs
+    >>> data = fs.simulate(n_factors=2)
+    >>> q = fs.q_from_anchors(data, {"A": ["y1", "y2"], "B": ["y7", "y8"]})
+    >>> int(fs.vbfa(data, q).to_q().sum().sum())
+    12
+    """
+    result = fit_vbfa(prepare(data, "pearson", "pairwise", n_obs), q, **options)
+    warn_all(result.cautions)
+    return result

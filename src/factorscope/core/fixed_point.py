@@ -1,0 +1,67 @@
+"""Run an iteration to its fixed point, skipping most of the slow final approach."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from factorscope.core.linalg import Array
+
+_NEAR = 2e-3  # Extrapolation waits until a step is this small, and the basin is settled.
+_MEMORY = 6
+_LEAP = 0.02
+_PATIENCE = 30
+_WINDOW, _FLAT = 250, 1e-3
+
+
+def fixed_point(
+    step: Callable[[Array], Array],
+    x: Array,
+    valid: Callable[[Array], bool],
+    tolerance: float,
+    max_steps: int,
+    merit: Callable[[Array], float] | None = None,
+) -> tuple[Array, int, bool]:
+    """Iterate until no entry moves by more than `tolerance`. Returns the point, steps and success.
+
+    Near the end, Anderson's (1965) extrapolation from the last few steps takes over. Left
+    alone it would also settle on a saddle, which the plain iteration passes by. So a leap is
+    short, and is taken only if it leads on the way that the iteration is going.
+
+    Factors that load on nothing can turn around each other for ever, so a run also ends when
+    its `merit` has long stopped changing.
+    """
+    images: list[Array] = []
+    moves: list[Array] = []
+    best = -np.inf
+    least, found_at, resume_at, pause = np.inf, 0, 0, _PATIENCE
+    for count in range(1, max_steps + 1):
+        image = step(x)
+        move = image - x
+        size = np.abs(move).max()
+        if not size > tolerance:
+            return image, count, bool(size <= tolerance)
+        if merit and count % _WINDOW == 0:
+            before, best = best, merit(image)
+            if abs(best - before) < _FLAT:
+                return image, count, True
+        x = image
+        if size < least:
+            least, found_at = size, count
+        elif count - found_at > _PATIENCE:
+            # Leaps can circle in a slow passage; plain steps, for ever longer, lead out of it.
+            resume_at, pause = count + pause, pause * 3 // 2
+        if size > _NEAR or count < resume_at:
+            images, moves, least = [], [], np.inf
+            continue
+        images, moves = [*images[-_MEMORY:], image], [*moves[-_MEMORY:], move]
+        if len(moves) < 3 or count % 2:
+            continue
+        changes = move - np.array(moves[:-1])
+        gram = changes @ changes.T
+        gram.flat[:: len(gram) + 1] *= 1 + 1e-9
+        gram.flat[:: len(gram) + 1] += 1e-300
+        leap = np.linalg.solve(gram, changes @ move) @ (np.array(images[:-1]) - image)
+        leap /= max(1, np.abs(leap).max() / _LEAP)
+        if leap @ move > 0 and valid(image + leap):
+            x = image + leap
+    return image, max_steps, False

@@ -1,0 +1,238 @@
+"""Partially confirmatory factor analysis by variational Bayes (Jin and Chen 2025).
+
+Letters follow the papers: loading means M with variances v, residual precision O (diagonal w),
+factor precision G, score covariance V, and the scores' moments F = Y'E and H = E'E + nV.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from math import log
+
+import numpy as np
+from scipy.linalg.lapack import dgesv, dpotrf, dtrtrs
+from scipy.special import betaln, expit, gammaln, multigammaln, xlogy
+
+from factorscope.core.fixed_point import fixed_point
+from factorscope.core.glasso import glasso
+from factorscope.core.linalg import Array, to_correlation
+from factorscope.core.missing import Holes
+
+
+@dataclass(frozen=True)
+class Dependence:
+    """The spike-and-slab prior on residual edges."""
+
+    codes: Array  # (items, items) of 1, 0 and -1
+    spikes: Sequence[float]
+    slab: float
+    diagonal: float
+    prior: tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Posterior:
+    """A fit. `scorer` turns rows, with holes filled as in `filled`, into factor scores."""
+
+    loadings: Array
+    pip: Array
+    phi: Array
+    precision: Array
+    edge_pip: Array
+    scorer: Array
+    filled: Array  # The incomplete rows.
+    correlations: Array
+    elbo: float | None
+    stages: list[tuple[int, bool]]  # Iterations and convergence.
+
+
+@dataclass(frozen=True)
+class Moments:
+    """Standardised data, reduced to the complete rows' cross-products and the other rows."""
+
+    n: int
+    products: Array
+    rows: Array
+    mask: Array
+
+    @classmethod
+    def of_rows(cls, z: Array) -> "Moments":
+        holes = np.isnan(z)
+        incomplete = holes.any(axis=1)
+        whole = z[~incomplete]
+        return cls(len(z), whole.T @ whole, np.nan_to_num(z[incomplete]), holes[incomplete])
+
+    @classmethod
+    def of_matrix(cls, correlations: Array, n: int) -> "Moments":
+        none = np.empty((0, len(correlations)))
+        return cls(n, (n - 1) * correlations, none, none > 0)
+
+
+class Variational:
+    """One model. All that changes between iterations is packed in one vector."""
+
+    def __init__(
+        self, data: Moments, q: Array, orthogonal: bool, dependence: Dependence | None
+    ) -> None:
+        self._data, self._q, self._orthogonal, self._dependence = data, q, orthogonal, dependence
+        self._free, self._open, self._sure = 1.0 * (q != 0), 1.0 * (q == -1), 1.0 * (q == 1)
+        self._n_open = self._open.sum()
+        p, k = q.shape
+        self._eye, self._rows = np.eye(k), data.rows.copy()
+        self._holes = np.nonzero(data.mask)
+        self._patterns = Holes(data.mask) if dependence else None
+        self._lacking = data.mask.sum(axis=0)
+        self._cells = np.nonzero(q)
+        # M, v, O or w, G, the two inclusion rates, and the incomplete rows' scores.
+        shapes = [(p, k), (p, k), (p, p) if dependence else (p,), (k, k), (2,), (len(data.rows), k)]
+        ends = np.cumsum([0, *(np.prod(shape) for shape in shapes)]).tolist()
+        self._layout = [
+            (slice(a, b), shape) for a, b, shape in zip(ends, ends[1:], shapes, strict=False)
+        ]
+
+    def fit(self, spikes: Sequence[float], tolerance: float, max_steps: int) -> Posterior:
+        """Follow the path of spike variances, each stage starting where the last one ended."""
+        p, k = self._q.shape
+        start = 0.8 * self._sure + 0.2 * self._open
+        residual = np.eye(p) if self._dependence else np.ones(p)
+        parts = (
+            start,
+            start - start**2,
+            residual,
+            self._eye,
+            [0.5, 0.5],
+            np.ones((len(self._rows), k)),
+        )
+        x, stages = np.concatenate(parts, axis=None), []
+        edges = self._dependence.spikes if self._dependence else [0.0]
+        self._tolerance = tolerance
+        for i in range(max(len(spikes), len(edges))):
+            v0, x0 = (path[min(i, len(path) - 1)] for path in (spikes, edges))
+            merit = None if self._dependence else partial(self._elbo, v0)
+            x, steps, converged = fixed_point(
+                partial(self._step, v0, x0), x, self._valid, tolerance, max_steps, merit
+            )
+            stages.append((steps, converged))
+        m, _, o, *_ = self._unpack(x)
+        sign = np.where(m.sum(axis=0) < 0, -1.0, 1.0)
+        return Posterior(
+            loadings=m * sign + 0.0,
+            pip=self._pip,
+            phi=self._eye
+            if self._orthogonal
+            else to_correlation(self._h + self._eye) * np.outer(sign, sign),
+            precision=o if self._dependence else np.diag(o),
+            edge_pip=self._edge_pip if self._dependence else np.zeros((p, p)),
+            scorer=self._scorer * sign,
+            filled=self._rows,
+            correlations=to_correlation(self._yy),
+            elbo=None if self._dependence else self._elbo(v0, x),
+            stages=stages,
+        )
+
+    def _unpack(self, x: Array) -> list[Array]:
+        return [x[span].reshape(shape) for span, shape in self._layout]
+
+    def _valid(self, x: Array) -> bool:
+        _, v, o, _, rates, _ = self._unpack(x)
+        definite = not dpotrf(o)[1] if self._dependence else o.min() > 0
+        return bool(definite and v.min() >= 0 and 0 < min(rates) <= max(rates) < 1)
+
+    def _step(self, v0: float, x0: float, x: Array) -> Array:
+        m, v, o, g, (rho, tau), e = self._unpack(x)
+        n, k, eye = self._data.n, len(g), self._eye
+        yy, self._yy = self._complete(e @ m.T, o) if len(e) else (self._data.products,) * 2
+        w, om = (o.diagonal(), o @ m) if self._dependence else (o, o[:, None] * m)
+
+        covariance = dgesv(m.T @ om + g + eye * (w @ v), eye)[2]
+        scorer = om @ covariance
+        f = yy @ scorer
+        h = scorer.T @ f + n * covariance
+        scale = np.sqrt(n / h.diagonal())
+        f *= scale
+        h *= scale[:, None] * scale
+        self._scorer, self._h, self._spread = scorer * scale, h, (covariance, scale)
+        if not self._orthogonal:
+            g = dgesv(h + eye, (n + k + 2) * eye)[2]
+
+        if not self._dependence:
+            misfit = self._yy.diagonal() + (m * (m @ h - 2 * f) + n * v).sum(axis=1)
+            o = w = (n + 2) / (0.2 + misfit)
+        odds = (m * m + v) * ((1 / v0 - 1) / 2) + (log(v0) / 2 + log(rho / (1 - rho)))
+        self._pip = pip = expit(odds) * self._open
+        rho = (1 + pip.sum()) / (2 + self._n_open)
+        pip += self._sure
+        prior = 1 / v0 + pip * (1 - 1 / v0)
+        v = self._free / (prior + n * w[:, None])
+        if self._dependence:
+            m = self._coupled_loadings(m, o, f, h, prior)
+            o, tau = self._residual_precision(m, v, o, f, h, tau, x0)
+        else:
+            m, gain, others = m.copy(), v * w[:, None], h - n * eye
+            for j in range(k):
+                m[:, j] = gain[:, j] * (f[:, j] - m @ others[j])
+        return np.concatenate((m, v, o, g, (rho, tau), self._rows @ self._scorer), axis=None)
+
+    def _complete(self, expected: Array, o: Array) -> tuple[Array, Array]:
+        """Fill the holes with their conditional means. Returns Y'Y as filled, and as expected."""
+        if self._patterns:
+            deviations = np.where(self._data.mask, 0, self._rows - expected)[None]
+            unsure = self._patterns.fill(deviations, o[None], np.ones((1, len(expected))))[0]
+            expected = expected + deviations[0]
+        else:
+            unsure = np.diag(self._lacking / o)
+        self._rows[self._holes] = expected[self._holes]
+        filled = self._data.products + self._rows.T @ self._rows
+        return filled, filled + unsure
+
+    def _coupled_loadings(self, m: Array, o: Array, f: Array, h: Array, prior: Array) -> Array:
+        """Update cell by cell, row by row, which is one triangular solve."""
+        items, factors = cells = self._cells
+        system = o[items][:, items] * h[factors][:, factors]
+        system.flat[:: len(system) + 1] += prior[cells]
+        m = m.copy()
+        m[cells] += dtrtrs(system, (o @ (f - m @ h) - prior * m)[cells], lower=1)[0]
+        return m
+
+    def _residual_precision(
+        self, m: Array, v: Array, o: Array, f: Array, h: Array, tau: float, x0: float
+    ) -> tuple[Array, float]:
+        assert self._dependence
+        n, codes, x1 = self._data.n, self._dependence.codes, self._dependence.slab
+        odds = log(tau / (1 - tau)) + log(x1 / x0) + n * (x0 - x1) * np.abs(o)
+        self._edge_pip = g = np.where(codes == -1, expit(odds), codes)
+        np.fill_diagonal(g, 0)
+        (a, b), undecided = self._dependence.prior, np.triu(codes == -1, 1)
+        tau = (g[undecided].sum() + a - 1) / max(a + b - 2 + undecided.sum(), 1)
+        half = (m @ h / 2 - f) @ m.T
+        residual = (self._yy + half + half.T) / n + np.diag(v.sum(axis=1))
+        penalty = np.where(codes == 0, np.inf, x1 * g + x0 * (1 - g))
+        np.fill_diagonal(penalty, self._dependence.diagonal)
+        return glasso(residual, penalty, o, self._tolerance / 100), min(max(tau, 1e-12), 1 - 1e-12)
+
+    def _elbo(self, v0: float, x: Array) -> float:
+        m, v, w, *_ = self._unpack(x)
+        n, (p, k), (covariance, scale) = self._data.n, m.shape, self._spread
+
+        def wishart(d: float, log_determinant: float) -> float:
+            return d / 2 * log_determinant - d * k / 2 * log(2) - multigammaln(d / 2, k)
+
+        total = -n * p / 2 * log(2 * np.pi)
+        total += (log(0.1) - (n / 2 + 1) * np.log((n / 2 + 1) / w) + gammaln(n / 2 + 1)).sum()
+        total += n / 2 * (np.linalg.slogdet(covariance).logabsdet + 2 * np.log(scale).sum() + k)
+        if self._orthogonal:
+            total -= self._h.trace() / 2
+        else:
+            total += wishart(k + 2, 0) - wishart(
+                n + k + 2, np.linalg.slogdet(self._h + self._eye).logabsdet
+            )
+        z, second = self._pip[self._cells], (m * m + v)[self._cells]
+        total += (
+            np.log(v[self._cells]) + 1 - (1 - z) * log(v0) - second * ((1 - z) / v0 + z)
+        ).sum() / 2
+        z = self._pip[self._q == -1]
+        return float(
+            total
+            + betaln(1 + z.sum(), 1 + (1 - z).sum())
+            - (xlogy(z, z) + xlogy(1 - z, 1 - z)).sum()
+        )

@@ -1,0 +1,36 @@
+// Put in front of each widget's own module.
+
+function element(tag, properties = {}, ...children) {
+  const node = Object.assign(document.createElement(tag), properties);
+  node.append(...children);
+  return node;
+}
+
+// Returns a function that asks the kernel for a file and downloads the reply.
+function downloader(model) {
+  const asked = new Map(); // A second view of the same widget must not download too.
+  model.on("msg:custom", (message, buffers) => {
+    const name = asked.get(message.id);
+    if (!asked.delete(message.id) || !buffers.length) return;
+    const href = URL.createObjectURL(new Blob(buffers));
+    element("a", { href, download: name }).click();
+    setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  });
+  return (save, name) => {
+    const id = Math.random();
+    asked.set(id, name);
+    model.send({ save, id });
+  };
+}
+
+// Returns a button that hands a chosen file to `take`.
+function filePicker(text, title, take) {
+  const input = element("input", { type: "file", hidden: true });
+  input.onchange = async () => {
+    const [file] = input.files;
+    if (file) await take(file);
+    input.value = "";
+  };
+  return element("span", {}, element("button", { title, onclick: () => input.click() }, text), input);
+}
+
