@@ -2,7 +2,10 @@
 
 from typing import TYPE_CHECKING, Any
 
+from factorscope.analyses.cfa import Cfa
+from factorscope.analyses.cfa_fit import cfa
 from factorscope.analyses.comparability import Comparability, comparability
+from factorscope.analyses.comparison import Comparison, compare
 from factorscope.analyses.comparison_data import ComparisonProfile, comparison_data
 from factorscope.analyses.edge_intervals import EdgeIntervals
 from factorscope.analyses.efa import Efa, efa
@@ -31,7 +34,9 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 __all__ = [
+    "Cfa",
     "Comparability",
+    "Comparison",
     "ComparisonProfile",
     "ConvergenceWarning",
     "Correlations",
@@ -50,8 +55,10 @@ __all__ = [
     "Stability",
     "Vbfa",
     "ackwards",
+    "cfa",
     "check_items",
     "comparability",
+    "compare",
     "comparison_data",
     "correlations",
     "datasets",

@@ -39,5 +39,7 @@ def fit_line(fit: Mapping[str, float]) -> str:
     parts = [f"χ²({fit['df']:g}) = {fit['chisq']:,.1f}"] if "chisq" in fit else []
     if not isnan(fit.get("p", float("nan"))):
         parts.append(p_value(fit["p"]))
+    if "chisq_scaled" in fit:
+        parts.append(f"scaled χ² = {fit['chisq_scaled']:,.1f}, {p_value(fit['p_scaled'])}")
     indices = [key for key in ("rmsea", "cfi", "tli", "srmr") if key in fit]
     return ", ".join(parts + [f"{key.upper()} = {decimal(fit[key], 3)}" for key in indices])

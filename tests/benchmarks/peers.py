@@ -15,6 +15,7 @@ def cases():
     shallow = {method: fs.ackwards(bfi, 5, method=method) for method in ("pca", "minres")}
     sim, dependent, nlsy = table("sim18"), table("sim18_ld"), table("nlsy27")
     q, nlsy_q = table("sim18_q", index_col=0), table("nlsy27_q", index_col=0)
+    everyone, five = table("bfi25"), reference("cfa")["big5"]["syntax"]
     deep = fs.ackwards(forbes, 10)
 
     def tables(result, *names):
@@ -40,6 +41,8 @@ def cases():
         "vbfa_local_dependence": lambda: tables(fs.vbfa(dependent, q, ld=True), "loadings", "fit"),
         "vbfa_missing": lambda: tables(fs.vbfa(nlsy, nlsy_q), "loadings", "fit"),
         "pefa": lambda: fs.pefa(sim, q[["F1", "F2"]], 2, 6).table,
+        "cfa": lambda: tables(fs.cfa(bfi, five), "parameters", "fit"),
+        "cfa_fiml": lambda: tables(fs.cfa(everyone, five), "parameters", "fit"),
         "polychoric": lambda: fs.correlations(bfi, cor="polychoric").matrix,
         "efa": lambda: tables(fs.efa(bfi, 5), "loadings", "phi", "fit"),
         "comparison_data": lambda: fs.comparison_data(bfi, 8).table,

@@ -13,6 +13,10 @@ RESULTS = {
     "stability": lambda data: fs.score_stability(data, 2, n_boot=10),
     "vbfa": lambda data: fs.vbfa(data, fs.efa(data, 3).to_q()),
     "pefa": lambda data: fs.pefa(data, fs.efa(data, 2).to_q(), 2, 3),
+    "cfa": lambda data: fs.cfa(data, "N =~ N1 + N2 + N3; C =~ C1 + C2 + C4; N1 ~~ C4"),
+    "comparison": lambda data: fs.compare(
+        **{f"k{k}": fs.efa(data, k, method="ml") for k in (1, 2)}
+    ),
     "items": fs.check_items,
 }
 

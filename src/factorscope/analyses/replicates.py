@@ -1,6 +1,5 @@
 """Compute replicates in chunks, on all cores, keeping those already done."""
 
-import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -9,6 +8,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from factorscope.analyses.blas import one_blas_thread
 from factorscope.core.linalg import Array
 from factorscope.errors import FactorscopeWarning, check_whole, plural
 
@@ -97,7 +97,7 @@ def map_chunks(compute: Callable[[Any], Any], chunks: list[Any]) -> Iterator[Any
     from joblib import Parallel, delayed
 
     parallel = Parallel(n_workers(), prefer="threads", return_as="generator", batch_size=1)
-    with _BLAS.single_threaded():
+    with one_blas_thread():
         yield from parallel(delayed(compute)(chunk) for chunk in chunks)
 
 
@@ -115,35 +115,6 @@ def _n_cores() -> int:
     from joblib import cpu_count
 
     return int(cpu_count())
-
-
-class _Blas:
-    """Holds BLAS to one thread while any of our runs, which may overlap, uses the cores."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._users = 0
-        self._controller: Any = None
-
-    @contextmanager
-    def single_threaded(self) -> Iterator[None]:
-        from threadpoolctl import ThreadpoolController
-
-        with self._lock:
-            if not self._users:
-                self._controller = self._controller or ThreadpoolController()
-                self._limit = self._controller.limit(limits=1, user_api="blas")
-            self._users += 1
-        try:
-            yield
-        finally:
-            with self._lock:
-                self._users -= 1
-                if not self._users:
-                    self._limit.restore_original_limits()
-
-
-_BLAS = _Blas()
 
 
 def finish(steps: Iterable[tuple[float, T]], label: str) -> T:

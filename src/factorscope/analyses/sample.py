@@ -69,8 +69,8 @@ class Rows:
         """Means and standard deviations."""
         if isinstance(self.estimator, Fiml):  # Observed means are biased if holes are not random.
             n = len(self.values)
-            means, covariances = self.estimator.moments(np.ones((1, n)))
-            return means[0], np.sqrt(covariances[0].diagonal() * n / (n - 1))
+            means, covariances = self.estimator.full_moments
+            return means, np.sqrt(covariances.diagonal() * n / (n - 1))
         counts = (~np.isnan(self.values)).sum(axis=0)
         sds = weighted_sds(self.values, np.ones((1, len(self.values))))[0]
         sums = np.sum(self.values, axis=0, where=~np.isnan(self.values))

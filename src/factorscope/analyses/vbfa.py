@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from factorscope.analyses.blas import one_blas_thread
 from factorscope.analyses.preparation import prepare
 from factorscope.analyses.result import Result
 from factorscope.analyses.sample import Sample
@@ -120,6 +121,11 @@ class Vbfa(Result):
         return all(converged for _, converged in self.posterior.stages)
 
     @property
+    def status(self) -> str:
+        """Either "ok" or what is wrong with the fit."""
+        return "ok" if self.converged else "did not converge"
+
+    @property
     def recovery(self) -> pd.DataFrame | None:
         """For simulated data, how closely each true factor came back."""
         return recovery(self.sample.source, self.loadings)
@@ -225,6 +231,7 @@ def _path(
     return path.astype(float).tolist()
 
 
+@one_blas_thread()
 def fit_vbfa(
     sample: Sample,
     q: Any,

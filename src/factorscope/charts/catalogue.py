@@ -3,7 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
+from factorscope.analyses.cfa import Cfa
 from factorscope.analyses.comparability import Comparability
+from factorscope.analyses.comparison import Comparison
 from factorscope.analyses.comparison_data import ComparisonProfile
 from factorscope.analyses.edge_intervals import EdgeIntervals
 from factorscope.analyses.efa import Efa
@@ -15,9 +17,11 @@ from factorscope.analyses.result import Result
 from factorscope.analyses.retention import Retention
 from factorscope.analyses.stability import Stability
 from factorscope.analyses.vbfa import Vbfa
+from factorscope.charts.comparison import comparison_figure
 from factorscope.charts.figure import Figure
 from factorscope.charts.items import items_figure
 from factorscope.charts.loadings import efa_figure, vbfa_figure
+from factorscope.charts.paths import cfa_figure
 from factorscope.charts.replication import replication_figure
 from factorscope.charts.retention import profile_figure, retention_figure, sweep_figure
 from factorscope.charts.subjects import stability_figure
@@ -33,6 +37,8 @@ _FIGURES: dict[type, Callable[..., Figure]] = {
     Retention: retention_figure,
     ComparisonProfile: profile_figure,
     Efa: efa_figure,
+    Cfa: cfa_figure,
+    Comparison: comparison_figure,
     Vbfa: vbfa_figure,
     Pefa: sweep_figure,
     Stability: stability_figure,

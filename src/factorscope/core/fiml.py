@@ -1,5 +1,7 @@
 """Full-information maximum likelihood for the saturated normal model, by EM."""
 
+from functools import cached_property
+
 import numpy as np
 
 from factorscope.core.linalg import Array, diagonal, ridged_inverse, to_correlation
@@ -29,7 +31,14 @@ class Fiml:
             self._blocks.append((rows, z, ~mask[rows], Holes(mask[rows])))
 
     def __call__(self, weights: Array) -> Array:
-        return to_correlation(self.moments(weights)[1])
+        everyone = len(weights) == 1 and (weights == 1).all()
+        return to_correlation(self.full_moments[1][None] if everyone else self.moments(weights)[1])
+
+    @cached_property
+    def full_moments(self) -> tuple[Array, Array]:
+        """The means and covariances of all rows."""
+        means, covariances = self.moments(np.ones((1, self._complete.size)))
+        return means[0], covariances[0]
 
     def moments(self, weights: Array) -> tuple[Array, Array]:
         """Return the means and covariances (divisor n) for each row of weights."""

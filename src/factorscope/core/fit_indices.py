@@ -1,7 +1,7 @@
 """How far an implied matrix is from an observed one."""
 
 import numpy as np
-from scipy.special import chdtrc
+from scipy.special import chdtrc, chndtr, chndtrinc
 
 from factorscope.core.linalg import Array
 
@@ -33,6 +33,17 @@ def chi_square_indices(
         "cfi": 1 - excess / worst if worst > 0 else 1.0,
         "tli": (null / null_df - chisq / df) / (null / null_df - 1) if df > 0 else 1.0,
     }
+
+
+def rmsea_interval(chisq: float, df: float, n: float) -> dict[str, float]:
+    """Return the ends of the 90% interval of the RMSEA."""
+
+    def end(share: float) -> float:
+        if not (df > 0 and chndtr(chisq, df, 0) > share):
+            return 0.0
+        return float(np.sqrt(chndtrinc(chisq, df, share) / (df * n)))
+
+    return {"rmsea_lo": end(0.95), "rmsea_hi": end(0.05)}
 
 
 def efa_df(p: int, k: int) -> int:

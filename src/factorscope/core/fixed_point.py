@@ -3,14 +3,15 @@
 from collections.abc import Callable
 
 import numpy as np
+from scipy.linalg.lapack import dposv
 
 from factorscope.core.linalg import Array
 
 _NEAR = 2e-3  # Extrapolation waits until a step is this small, and the basin is settled.
-_MEMORY = 6
+_MEMORY = 9
 _LEAP = 0.02
 _PATIENCE = 30
-_WINDOW, _FLAT = 250, 1e-3
+_WINDOW, _FLAT = 100, 1e-3
 
 
 def fixed_point(
@@ -30,8 +31,7 @@ def fixed_point(
     Factors that load on nothing can turn around each other for ever, so a run also ends when
     its `merit` has long stopped changing.
     """
-    images: list[Array] = []
-    moves: list[Array] = []
+    (images, moves), held = np.empty((2, _MEMORY, len(x))), 0
     best = -np.inf
     least, found_at, resume_at, pause = np.inf, 0, 0, _PATIENCE
     for count in range(1, max_steps + 1):
@@ -51,16 +51,16 @@ def fixed_point(
             # Leaps can circle in a slow passage; plain steps, for ever longer, lead out of it.
             resume_at, pause = count + pause, pause * 3 // 2
         if size > _NEAR or count < resume_at:
-            images, moves, least = [], [], np.inf
+            held, least = 0, np.inf
             continue
-        images, moves = [*images[-_MEMORY:], image], [*moves[-_MEMORY:], move]
-        if len(moves) < 3 or count % 2:
+        images[held % _MEMORY], moves[held % _MEMORY] = image, move
+        held += 1
+        if held < 3 or count % 2:
             continue
-        changes = move - np.array(moves[:-1])
-        gram = changes @ changes.T
-        gram.flat[:: len(gram) + 1] *= 1 + 1e-9
-        gram.flat[:: len(gram) + 1] += 1e-300
-        leap = np.linalg.solve(gram, changes @ move) @ (np.array(images[:-1]) - image)
+        changes = move - moves[:held]
+        gram = changes.dot(changes.T)
+        gram.flat[:: len(gram) + 1] = gram.diagonal() * (1 + 1e-9) + 1e-300
+        leap = dposv(gram, changes.dot(move))[1].dot(images[:held] - image)
         leap /= max(1, np.abs(leap).max() / _LEAP)
         if leap @ move > 0 and valid(image + leap):
             x = image + leap

@@ -6,7 +6,7 @@ the columns of `u` and `v`. That makes all second derivatives products of small 
 
 import numpy as np
 
-from factorscope.core.linalg import Array
+from factorscope.core.linalg import Array, is_definite
 
 
 def trace_products(u: Array, v: Array, left: Array, right: Array | None = None) -> Array:
@@ -20,8 +20,11 @@ def trace_products(u: Array, v: Array, left: Array, right: Array | None = None) 
     return ((u.T @ lu) * (v.T @ rv) + (v.T @ lv) * (u.T @ ru) + mixed + mixed.T) / 2
 
 
-def null_space(information: Array) -> Array:
+def null_space(information: Array, tolerance: float = 1e-10) -> Array:
     """Return, as columns, the directions in which parameters can move without changing the fit."""
     scale = np.sqrt(np.maximum(information.diagonal(), 1e-20))
-    values, vectors = np.linalg.eigh(information / np.outer(scale, scale))
-    return vectors[:, values < 1e-10]
+    scaled = information / np.outer(scale, scale)
+    if is_definite(scaled - tolerance * np.eye(len(scale))):
+        return scaled[:, :0]
+    values, vectors = np.linalg.eigh(scaled)
+    return vectors[:, values < tolerance]

@@ -30,17 +30,23 @@ def descending_eigh(matrices: Array) -> tuple[Array, Array]:
     return values[..., ::-1], vectors[..., ::-1]
 
 
+def is_definite(matrices: Array) -> bool:
+    """Say whether all are positive definite, at a tenth of the cost of their eigenvalues."""
+    try:
+        np.linalg.cholesky(matrices)
+    except np.linalg.LinAlgError:
+        return False
+    return True
+
+
 def smooth(matrices: Array, floor: float = 1e-3) -> tuple[Array, Array]:
     """Floor the eigenvalues of the indefinite matrices, then restore their unit diagonal.
 
     Returns the matrices and a mask of those that changed.
     """
-    try:
-        # The usual case, at a tenth of the cost of the eigenvalues.
-        np.linalg.cholesky(matrices + SINGULAR * np.eye(matrices.shape[-1]))
+    if is_definite(matrices + SINGULAR * np.eye(matrices.shape[-1])):
         return matrices, np.zeros(len(matrices), dtype=bool)
-    except np.linalg.LinAlgError:
-        values, vectors = np.linalg.eigh(matrices)
+    values, vectors = np.linalg.eigh(matrices)
     changed = values[:, 0] < -SINGULAR
     floored = (vectors * np.maximum(values, floor)[:, None, :]) @ vectors.mT
     return np.where(changed[:, None, None], to_correlation(floored), matrices), changed
@@ -48,11 +54,9 @@ def smooth(matrices: Array, floor: float = 1e-3) -> tuple[Array, Array]:
 
 def dependent_columns(matrix: Array) -> Array:
     """Return the columns of one correlation matrix that are part of an exact dependency."""
-    try:
-        np.linalg.cholesky(matrix - SINGULAR * np.eye(len(matrix)))
+    if is_definite(matrix - SINGULAR * np.eye(len(matrix))):
         return np.empty(0, dtype=int)
-    except np.linalg.LinAlgError:
-        values, vectors = np.linalg.eigh(matrix)
+    values, vectors = np.linalg.eigh(matrix)
     return np.flatnonzero((vectors[:, values < SINGULAR] ** 2).sum(axis=1) > 1e-8)
 
 

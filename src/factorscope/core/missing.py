@@ -1,5 +1,7 @@
 """What a multivariate normal says about the holes in a row."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from factorscope.core.linalg import Array, ridged_inverse
@@ -24,6 +26,20 @@ class Holes:
                 holes = columns[order[block]]
                 is_new = np.append(True, (holes[1:] != holes[:-1]).any(axis=1))
                 self._groups.append((rows[order[block]], holes[is_new], is_new.cumsum() - 1))
+
+    def by_row(self, width: int) -> Iterator[tuple[Array, Array]]:
+        """Yield rows and their holes, in blocks sized for `width` floats per pair of holes."""
+        for rows, patterns, pattern_of in self._groups:
+            for block in row_blocks(len(rows), width * patterns.shape[1] ** 2):
+                yield rows[block], patterns[pattern_of[block]]
+
+    def log_determinant(self, precision: Array) -> float:
+        """Return the sum over rows of ln|P[m, m]|."""
+        total = 0.0
+        for _, patterns, pattern_of in self._groups:
+            blocks = precision[patterns[:, :, None], patterns[:, None]]
+            total += np.linalg.slogdet(blocks).logabsdet[pattern_of].sum()
+        return total
 
     def fill(self, deviations: Array, precision: Array, weights: Array | None = None) -> Array:
         """Set each hole of (fits, rows, items), which must be 0 on entry, to its conditional mean.

@@ -79,6 +79,7 @@ class Variational:
         self._n_open = self._open.sum()
         p, k = q.shape
         self._eye, self._rows = np.eye(k), data.rows.copy()
+        self._ones = np.ones(k)
         self._holes = np.nonzero(data.mask)
         self._patterns = Holes(data.mask) if dependence else None
         self._lacking = data.mask.sum(axis=0)
@@ -144,10 +145,10 @@ class Variational:
         yy, self._yy = self._complete(e @ m.T, o) if len(e) else (self._data.products,) * 2
         w, om = (o.diagonal(), o @ m) if self._dependence else (o, o[:, None] * m)
 
-        covariance = dgesv(m.T @ om + g + eye * (w @ v), eye)[2]
-        scorer = om @ covariance
-        f = yy @ scorer
-        h = scorer.T @ f + n * covariance
+        covariance = dgesv(m.T.dot(om) + g + eye * w.dot(v), eye)[2]
+        scorer = om.dot(covariance)
+        f = yy.dot(scorer)
+        h = scorer.T.dot(f) + n * covariance
         scale = np.sqrt(n / h.diagonal())
         f *= scale
         h *= scale[:, None] * scale
@@ -156,7 +157,7 @@ class Variational:
             g = dgesv(h + eye, (n + k + 2) * eye)[2]
 
         if not self._dependence:
-            misfit = self._yy.diagonal() + (m * (m @ h - 2 * f) + n * v).sum(axis=1)
+            misfit = self._yy.diagonal() + (m * (m.dot(h) - 2 * f) + n * v).dot(self._ones)
             o = w = (n + 2) / (0.2 + misfit)
         odds = (m * m + v) * ((1 / v0 - 1) / 2) + (log(v0) / 2 + log(rho / (1 - rho)))
         self._pip = pip = expit(odds) * self._open
@@ -168,10 +169,11 @@ class Variational:
             m = self._coupled_loadings(m, o, f, h, prior)
             o, tau = self._residual_precision(m, v, o, f, h, tau, x0)
         else:
-            m, gain, others = m.copy(), v * w[:, None], h - n * eye
-            for j in range(k):
-                m[:, j] = gain[:, j] * (f[:, j] - m @ others[j])
-        return np.concatenate((m, v, o, g, (rho, tau), self._rows @ self._scorer), axis=None)
+            m, gain = m.T.copy(), v.T * w
+            for column, own, pull, others in zip(m, gain, f.T, h - n * eye, strict=True):
+                np.multiply(own, pull - others.dot(m), out=column)
+            m = m.T
+        return np.concatenate((m, v, o, g, (rho, tau), self._rows.dot(self._scorer)), axis=None)
 
     def _complete(self, expected: Array, o: Array) -> tuple[Array, Array]:
         """Fill the holes with their conditional means. Returns Y'Y as filled, and as expected."""

@@ -20,6 +20,15 @@ def bfi() -> Dataset:
     return _bundled("bfi")
 
 
+def holzinger() -> Dataset:
+    """Return 301 pupils' scores on 9 ability tests (Holzinger and Swineford 1939).
+
+    The data come by way of the R package lavaan. x1 to x3 are visual tests, x4 to x6 textual
+    and x7 to x9 speeded. `extra` holds sex, age, school and grade.
+    """
+    return _bundled("holzinger")
+
+
 def _bundled(name: str) -> Dataset:
     table = pd.read_csv(_FOLDER / f"{name}.csv", index_col="id")
     wording = pd.read_csv(_FOLDER / f"{name}_items.csv")

@@ -38,3 +38,14 @@ def set_aside(data: Any, *columns: Any) -> Any:
         return Dataset(items, extra=table[names])
     extra = data.extra.assign(**{name: table[name] for name in names})
     return replace(data, responses=items, extra=extra)
+
+
+def only_items(source: Source, items: list[str]) -> Source:
+    """Return a source cut down to these items."""
+    if items == list(source.labels):
+        return source
+    if isinstance(source, Dataset):
+        return replace(source, responses=source.responses[items])
+    if isinstance(source, Correlations):
+        return replace(source, matrix=source.matrix.loc[items, items])
+    return replace(source, vectors=source.vectors.loc[items])

@@ -63,6 +63,6 @@ def _size(value: Any, counted: set[int]) -> int:
         return 8 * value.size
     if isinstance(value, partial):
         value = value.args
-    elif type(value).__module__.startswith("factorscope"):
+    elif type(value).__module__.startswith("factorscope") and not isinstance(value, tuple):
         value = list(vars(value).values())
     return sum(_size(part, counted) for part in value) if isinstance(value, list | tuple) else 0

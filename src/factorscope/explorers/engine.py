@@ -77,7 +77,7 @@ class Engine(Settings):
         patient = getattr(self._redrawing, "patient", True)
         outcome = self._runner.wait(task) if patient else self.ask(task)
         if outcome.error:
-            raise outcome.error
+            raise outcome.error.with_traceback(outcome.origin)  # Or it grows at every redraw.
         if outcome.value is None or not (outcome.done or partial):
             raise Pending
         return outcome.value

@@ -1,13 +1,18 @@
 """The part of the state that holds designs and the models fitted to them."""
 
+from itertools import count
 from typing import Any
 
 import pandas as pd
 import traitlets
 
+from factorscope.analyses.cfa_fit import as_measurement, selected_structure
+from factorscope.analyses.comparison import Comparison
 from factorscope.analyses.pefa import Pefa
 from factorscope.analyses.vbfa import Vbfa
 from factorscope.data.designs import as_design, checked_qe, q_from_loadings, q_from_scores
+from factorscope.data.measurement import Measurement
+from factorscope.errors import DataError
 from factorscope.explorers import tasks
 from factorscope.explorers.engine import Engine
 from factorscope.explorers.settings import Codes
@@ -51,6 +56,53 @@ class Modelling(Engine):
 
     def pefa_so_far(self) -> Pefa:
         return self.get((tasks.pefa, *self._design), partial=True)
+
+    def pin(self, model: str, name: str = "") -> None:
+        """Pin lavaan syntax, or the selected "level", that level's "efa", or the "design"."""
+        kept: str | int = model
+        title = "model"
+        if model == "level":
+            q = self.hierarchy.to_q(self.level, design="simple")
+            kept, title = Measurement.of_q(q.loc[:, q.any()]).syntax, f"level {self.level}"
+        elif model == "efa":
+            kept, title = self.level, f"EFA {self.level}"
+        elif model == "design":
+            kept, title = selected_structure(self.vbfa, self.pip_threshold).syntax, "design"
+        else:
+            as_measurement(model, self._items)
+        self._add_model(name or title, kept)
+
+    def pin_variant(self, kind: str) -> None:
+        """Pin the selected model's orthogonal, one-factor, higher-order or bifactor variant."""
+        model = self.models.get(self.selected_model)
+        if not isinstance(model, str):
+            raise DataError("Select a confirmatory model to make a variant of.")
+        self._add_model(kind, as_measurement(model, self._items).variant(kind).syntax)
+
+    def unpin(self) -> None:
+        """Remove the selected model."""
+        with self.together():
+            self.models = {
+                name: m for name, m in self.models.items() if name != self.selected_model
+            }
+            self.selected_model = next(iter(self.models), None)
+
+    @property
+    def comparison(self) -> Comparison:
+        """The pinned models that can be fitted, compared."""
+        return self.comparison_and_refusals[0]
+
+    @property
+    def comparison_and_refusals(self) -> tuple[Comparison, dict[str, str]]:
+        complete = self.robust or self.missing == "listwise"
+        basis = tasks.Basis(self.data, "pearson", "listwise" if complete else "fiml")
+        return self.get((tasks.comparison, basis, tuple(self.models.items()), self.robust))
+
+    def _add_model(self, title: str, model: str | int) -> None:
+        titles = (title if i == 1 else f"{title} {i}" for i in count(1))
+        name = next(name for name in titles if self.models.get(name, model) == model)
+        with self.together():
+            self.models, self.selected_model = {**self.models, name: model}, name
 
     @property
     def _items(self) -> list[str]:

@@ -1,12 +1,16 @@
 """Open a result's own panel, with the settings that gave the result."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import traitlets
 
+from factorscope.analyses.cfa import Cfa
+from factorscope.analyses.cfa_fit import selected_structure
 from factorscope.analyses.comparability import Comparability
+from factorscope.analyses.comparison import Comparison
 from factorscope.analyses.comparison_data import ComparisonProfile
 from factorscope.analyses.edge_intervals import EdgeIntervals
 from factorscope.analyses.efa import Efa
@@ -115,6 +119,16 @@ def _vbfa(result: Vbfa) -> dict[str, Any]:
     return _sample(result.sample) | design
 
 
+def _models(fits: Mapping[str, Any]) -> dict[str, Any]:
+    name, first = next(iter(fits.items()))
+    models = {
+        key: (fit.model if isinstance(fit, Cfa) else selected_structure(fit)).syntax
+        for key, fit in fits.items()
+    }
+    chosen = {"models": models, "selected_model": name, "robust": getattr(first, "robust", False)}
+    return _sample(first.sample) | chosen
+
+
 def _with_column(sample: Sample, name: str, values: Any) -> Dataset:
     """The workbench names its groups by column, so values given as an array become one."""
     source = sample.source
@@ -133,6 +147,8 @@ _OPENERS: dict[type, tuple[str, Any]] = {
     EdgeIntervals: ("Hierarchy", _intervals),
     Vbfa: ("Design", _vbfa),
     Pefa: ("Design", lambda result: _vbfa(result.first) | {"sweep": True}),
+    Cfa: ("Compare", lambda result: _models({"model": result})),
+    Comparison: ("Compare", lambda result: _models(result.fits)),
     Efa: ("Loadings", _efa),
     Retention: ("How many", _retention),
     ComparisonProfile: ("How many", _profile),

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from inspect import isgeneratorfunction
 from itertools import count
+from types import TracebackType
 from typing import Any
 
 from factorscope.explorers.cache import Cache, Task
@@ -18,6 +19,7 @@ class Outcome:
     done: bool = False
     share: float = 0.0
     error: Exception | None = None
+    origin: TracebackType | None = None
 
 
 @dataclass(eq=False)
@@ -105,6 +107,6 @@ class Runner:
             else:
                 value = self.cache(*task)
         except Exception as error:  # Whoever asked for the task shows or raises it.
-            yield Outcome(done=True, error=error)
+            yield Outcome(done=True, error=error, origin=error.__traceback__)
         else:
             yield Outcome(value, done=True)

@@ -103,6 +103,13 @@ def _names(name: str, value: Any) -> dict[str, str]:
     return {_factor(name, factor): str(text) for factor, text in dict(value).items() if text}
 
 
+def _models(name: str, value: Any) -> dict[str, str | int]:
+    return {
+        str(key): model if isinstance(model, str) else check_whole(f"{name}[{key!r}]", model, 1)
+        for key, model in dict(value).items()
+    }
+
+
 class Settings(traitlets.HasTraits):
     """The help texts are also the controls' tooltips."""
 
@@ -150,6 +157,9 @@ class Settings(traitlets.HasTraits):
         None, lambda _, value: Codes.of(value), "The Q matrix; None follows the level."
     )
     qe_codes = Setting(None, lambda _, value: Codes.of(value), "The codes of the residual pairs.")
+    models = Setting({}, _models, "Pinned models by name: syntax, or an EFA's number of factors.")
+    selected_model = Setting(None, _text, "The model whose paths and residuals are shown.")
+    robust = traitlets.Bool(False, help="Satorra-Bentler scaling, on complete rows only.")
     selected = Setting(None, _factor, "The factor whose details are shown.")
     names = Setting({}, _names, "Factor names by id. Assign a new dict to change them.")
 

@@ -5,7 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from factorscope.analyses.cfa import Cfa
+from factorscope.analyses.cfa_fit import Observed, as_cfa, as_measurement, fit_cfa, observe
 from factorscope.analyses.comparability import Comparability, Groups, split_replicates, two_groups
+from factorscope.analyses.comparison import Comparison, compare_fits
 from factorscope.analyses.comparison_data import ComparisonProfile, growing_profile
 from factorscope.analyses.edge_intervals import edge_replicates
 from factorscope.analyses.efa import Efa, fit_efa
@@ -24,7 +27,7 @@ from factorscope.core.hierarchy import level_columns
 from factorscope.core.linalg import Array
 from factorscope.core.matching import assign, congruence
 from factorscope.data.dataset import Dataset
-from factorscope.data.source import Source
+from factorscope.data.source import Source, only_items
 from factorscope.errors import DataError
 from factorscope.explorers.cache import Cache
 from factorscope.explorers.settings import Codes
@@ -153,6 +156,34 @@ def pefa(
     yield from growing_sweep(
         cache(sample, basis), q.table(), window[0], max(window), **_design_options(structure, qe)
     )
+
+
+def _observed(cache: Cache, basis: Basis, items: tuple[str, ...]) -> Observed:
+    return observe(prepare(only_items(basis.source, list(items)), *basis[1:]))
+
+
+def pinned(cache: Cache, basis: Basis, model: str | int, robust: bool) -> Cfa:
+    if isinstance(model, int):
+        return as_cfa(cache(efa, basis, Model("ml", "none"), model), robust)
+    structure = as_measurement(model, list(basis.source.labels))
+    return fit_cfa(cache(_observed, basis, structure.items), structure, robust)
+
+
+def comparison(
+    cache: Cache, basis: Basis, models: tuple[tuple[str, str | int], ...], robust: bool
+) -> tuple[Comparison, dict[str, str]]:
+    """Compare the models that can be fitted, and say why the others cannot."""
+    fits, refused = {}, {}
+    for name, model in models:
+        try:
+            fits[name] = cache(pinned, basis, model, robust)
+        except DataError as error:
+            refused[name] = str(error)
+    if refused and not fits:
+        raise DataError(next(iter(refused.values())))
+    result = compare_fits(fits)
+    result.sentences  # noqa: B018  The nesting checks belong in the worker.
+    return result, refused
 
 
 def _shares(replicates: Replicates, count: int) -> Iterator[tuple[float, Array]]:

@@ -14,6 +14,7 @@ from IPython.display import display
 from factorscope.assets import asset
 from factorscope.charts.figure import Figure
 from factorscope.errors import check_choice
+from factorscope.explorers.compare_panel import ComparePanel
 from factorscope.explorers.controls import column, styled
 from factorscope.explorers.data_panel import DataPanel
 from factorscope.explorers.design_panel import DesignPanel
@@ -36,6 +37,7 @@ PANELS: dict[str, Callable[[State], Panel]] = {
     "Loadings": LoadingsPanel,
     "Subjects": SubjectsPanel,
     "Design": DesignPanel,
+    "Compare": ComparePanel,
 }
 
 

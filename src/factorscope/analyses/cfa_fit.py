@@ -1,0 +1,223 @@
+"""From data and a model to a confirmatory fit."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from factorscope.analyses.blas import one_blas_thread
+from factorscope.analyses.cfa import Cfa
+from factorscope.analyses.efa import Efa
+from factorscope.analyses.preparation import prepare
+from factorscope.analyses.sample import Sample
+from factorscope.analyses.vbfa import Vbfa
+from factorscope.core.factoring import Model
+from factorscope.core.fiml import Fiml
+from factorscope.core.information import null_space, trace_products
+from factorscope.core.likelihood import Likelihood
+from factorscope.core.linalg import Array
+from factorscope.core.structural import Implied, Optimum, maximise, starting_values
+from factorscope.data.correlations import Correlations, is_matrix
+from factorscope.data.dataset import Dataset, numeric_frame
+from factorscope.data.designs import checked_q
+from factorscope.data.embeddings import Embeddings
+from factorscope.data.measurement import Measurement
+from factorscope.data.source import as_source, only_items
+from factorscope.data.syntax import parse
+from factorscope.errors import DataError, check_choice, listing, warn_all
+
+
+@dataclass(frozen=True, eq=False)
+class Observed:
+    """The data's likelihood, with the two models that every fit is measured against."""
+
+    sample: Sample
+    likelihood: Likelihood
+    mean: Array
+    covariance: Array
+    saturated: float
+    independent: float
+
+    @property
+    def has_holes(self) -> bool:
+        return bool(len(self.likelihood.rest))
+
+
+@one_blas_thread()
+def observe(sample: Sample, sds: Array | None = None) -> Observed:
+    """Reduce a sample to its likelihood. `sds` turn a correlation matrix back into covariances."""
+    if isinstance(sample.source, Embeddings):
+        raise DataError(
+            "A likelihood needs respondents, and embeddings have none. Use efa or vbfa."
+        )
+    if sample.n_obs is None:
+        raise DataError("A fit to a matrix needs the sample size. Pass n_obs.")
+    if sample.cor != "pearson":
+        raise DataError(f"Maximum likelihood needs Pearson correlations, not {sample.cor} ones.")
+    if len(sample.items) > 2:
+        sample.check_model("The number of factors", 1, Model("ml"))
+    n, rows = sample.n_obs, sample.rows
+    if rows is None:
+        scale = 1 if sds is None else np.outer(sds, sds)
+        data = Likelihood(n, np.zeros(len(sample.items)), sample.matrix * scale * (n - 1) / n)
+    else:
+        data = Likelihood.of_rows(rows.values)
+    covariance, variances = data.covariance, data.covariance.diagonal()
+    if rows is not None and len(data.rest):
+        estimator = rows.estimator if isinstance(rows.estimator, Fiml) else Fiml(rows.values)
+        covariance, variances = estimator.full_moments[1], np.nanvar(rows.values, axis=0)
+    best = data.at(covariance)
+    return Observed(
+        sample, data, best.mean, covariance, best.loglik, data.at(np.diag(variances)).loglik
+    )
+
+
+@one_blas_thread()
+def fit_cfa(
+    observed: Observed, model: Measurement, robust: bool = False, start: Array | None = None
+) -> Cfa:
+    """Fit an identified model."""
+    if robust:
+        observed.sample.need_rows("robust=True")
+    cells = model.cells
+    theta = starting_values(cells, observed.covariance) if start is None else start
+    _check_identified(model, theta)
+    if observed.has_holes:  # The fit to the saturated estimates is close, and costs nothing in n.
+        theta = fit_to_matrix(model, observed.covariance, theta).implied.theta
+    best = maximise(cells, observed.likelihood, theta, 50 if observed.has_holes else 200)
+    if not np.isfinite(best.point.loglik):
+        raise DataError("The fixed values allow no valid covariance matrix. Free some of them.")
+    return Cfa(observed, model, _first_loadings_positive(model, best), robust)
+
+
+@one_blas_thread()
+def fit_to_matrix(model: Measurement, covariance: Array, theta: Array) -> Optimum:
+    """Fit a model to a covariance matrix, as if of one case."""
+    return maximise(model.cells, Likelihood(1, np.zeros(len(covariance)), covariance), theta)
+
+
+def _check_identified(model: Measurement, theta: Array) -> None:
+    free = model.cells.free()
+    # Starting values have zeros and equalities that a typical point does not.
+    jitter = np.random.default_rng(0).uniform(0.05, 0.3, (2, len(theta)))
+    implied = Implied(model.cells, theta * (1 + jitter[0]) + jitter[1] * (theta == 0))
+    weight = np.diag(1 / np.abs(implied.sigma.diagonal()))
+    loose = null_space(
+        free.spread.T @ trace_products(*implied.directions(free), weight) @ free.spread
+    )
+    if loose.size:
+        involved = np.flatnonzero((loose**2).sum(axis=1) > 1e-8)
+        names = [
+            p
+            for p, number in zip(model.parameters, model.cells.parameter, strict=True)
+            if number in involved
+        ]
+        raise DataError(
+            f"The model is not identified: the data cannot tell apart {listing(names, 10)}. "
+            "Add indicators, or fix or equate some of these."
+        )
+
+
+def _first_loadings_positive(model: Measurement, fit: Optimum) -> Optimum:
+    cells = model.cells
+    values = cells.values(fit.implied.theta)
+    tied = (np.nan_to_num(cells.fixed) != 0) | (cells.spread @ cells.spread.sum(axis=0) > 1)
+    for f in range(cells.n_items, cells.n_variables):
+        own, touched = cells.is_path & (cells.column == f), (cells.row == f) != (cells.column == f)
+        if values[own][0] < 0 and not (tied & touched).any():
+            values[touched] *= -1
+    return replace(fit, implied=Implied(cells, values @ cells.spread / cells.spread.sum(axis=0)))
+
+
+def as_cfa(fit: Efa, robust: bool) -> Cfa:
+    """Put an ML exploratory fit on the confirmatory likelihood, by fixing just its rotation."""
+    from scipy.linalg import qr
+
+    observed = observe(fit.sample)
+    sds = np.sqrt(observed.covariance.diagonal())
+    loadings = fit.loadings.to_numpy() @ np.linalg.cholesky(fit.phi.to_numpy())
+    turn, _, pivots = qr(loadings.T, pivoting=True)
+    pattern = np.tril(np.ones(loadings.shape, dtype=int))[np.argsort(pivots)]
+    names = [f"factor {j + 1}" for j in range(loadings.shape[1])]
+    model = Measurement.of_q(pd.DataFrame(pattern, fit.sample.items, names), orthogonal=True)
+    start = np.append((loadings @ turn * sds[:, None]).T[pattern.T == 1], fit.uniquenesses * sds**2)
+    return fit_cfa(observed, model, robust, start)
+
+
+def as_measurement(model: Any, items: list[str], orthogonal: bool = False) -> Measurement:
+    """Read syntax, a 0/1 Q or the structure that a variational fit selected."""
+    if isinstance(model, str):
+        return Measurement.of(parse(model, items), items, orthogonal)
+    if not isinstance(model, Vbfa):
+        return Measurement.of_q(checked_q(model, items, (0, 1)), orthogonal)
+    return selected_structure(model, orthogonal=orthogonal)
+
+
+def selected_structure(fit: Vbfa, tau: float = 0.5, orthogonal: bool = False) -> Measurement:
+    """Return the loadings and residual edges that a variational fit keeps."""
+    pairs = [(edge.first, edge.second) for edge in fit.residual_edges(tau).itertuples()]
+    return Measurement.of_q(fit.to_q(tau), orthogonal or fit.structure != "oblique", pairs)
+
+
+def cfa(
+    data: Any,
+    model: Any,
+    *,
+    orthogonal: bool = False,
+    variant: str | None = None,
+    missing: str = "fiml",
+    robust: bool = False,
+    n_obs: int | None = None,
+) -> Cfa:
+    """Fit a confirmatory factor model by maximum likelihood, with lavaan's conventions.
+
+    Parameters
+    ----------
+    data
+        Responses, or a correlation or covariance matrix with `n_obs`.
+    model
+        lavaan syntax (`=~`, `~~`, fixed values and shared labels with `*`), a 0/1 Q matrix, or
+        a `vbfa` fit. Factor variances are fixed at 1.
+    orthogonal
+        Fix the factor correlations at zero.
+    variant
+        Fit the model's "orthogonal", "one-factor", "higher-order" or "bifactor" variant instead.
+    missing
+        "fiml" or "listwise".
+    robust
+        Add the Satorra-Bentler scaled test and robust SEs. This uses complete rows only.
+
+    Examples
+    --------
+    >>> import factorscope as fs
+    >>> model = "visual =~ x1 + x2 + x3; textual =~ x4 + x5 + x6; speed =~ x7 + x8 + x9"
+    >>> round(fs.cfa(fs.datasets.holzinger(), model).fit["chisq"], 3)
+    85.306
+    """
+    check_choice("missing", missing, ("fiml", "listwise"))
+    data, sds = _from_covariances(data, n_obs)
+    table = (
+        isinstance(data, pd.DataFrame) and isinstance(model, str) and data.shape[0] != data.shape[1]
+    )
+    source: Any = data.rename(columns=str) if table else as_source(data, n_obs)
+    structure = as_measurement(model, list(source.columns if table else source.labels), orthogonal)
+    structure = structure.variant(variant) if variant else structure
+    items = list(structure.items)
+    source = as_source(source[items], n_obs) if table else only_items(source, items)
+    sample = prepare(source, "pearson", "listwise" if robust else missing)
+    result = fit_cfa(
+        observe(sample, None if sds is None else sds[items].to_numpy()), structure, robust
+    )
+    warn_all([*sample.cautions, *result.cautions])
+    return result
+
+
+def _from_covariances(data: Any, n_obs: int | None) -> tuple[Any, pd.Series | None]:
+    if n_obs is None or isinstance(data, Dataset | Correlations | Embeddings):
+        return data, None
+    frame = numeric_frame(data)
+    if not is_matrix(frame) or not (np.diag(frame) > 0).all():
+        return data, None
+    sds = np.sqrt(np.diag(frame))
+    return frame / np.outer(sds, sds), pd.Series(sds, frame.columns)

@@ -1,0 +1,174 @@
+"""A confirmatory model as a path diagram, with standardised estimates."""
+
+from typing import Any
+
+import numpy as np
+
+from factorscope.analyses.cfa import Cfa
+from factorscope.charts.figure import Figure, Rows
+from factorscope.charts.grammar import Spec, at, expr, label, marks, number, where
+from factorscope.charts.heatmap import Block, heatmap, matrix_heatmap, worded
+from factorscope.charts.loadings import true_block
+from factorscope.charts.theme import BLUE, CHARACTER_WIDTH, GREY, INK, PAPER, RED
+from factorscope.errors import check_choice
+from factorscope.text import decimal, shorten, text_width
+
+_ROW, _REACH = 24, 135
+
+
+def cfa_figure(result: Cfa, *, view: str = "paths") -> Figure:
+    """Draw the path diagram, the residual correlations or the loadings."""
+    check_choice("view", view, ("paths", "residuals", "loadings"))
+    warning = "" if result.admissible else f"Not a sound fit: {result.status}. "
+    if view == "residuals":
+        return matrix_heatmap(
+            result.residuals, full=0.2, caption=f"{warning}Observed minus implied correlations"
+        )
+    if view == "loadings":
+        blocks = [Block(result.loadings.mask(result.loadings == 0), "Standardised loadings")]
+        labels = worded(result.sample.source.labels, result.model.items)
+        return heatmap(
+            labels, blocks + true_block(result.sample.source, result.loadings), caption=warning
+        )
+    nodes = _nodes(result)
+    curves: Rows = []
+    texts: Rows = []
+    table = result.parameters.query("op != '~1' and lhs != rhs and est != 0")
+    for number_, p in enumerate(table.itertuples()):
+        a, b = nodes[p.lhs], nodes[p.rhs]
+        if p.op == "=~":
+            side = np.sign(b["x"] - a["x"])
+            ends = np.array(
+                [
+                    [a["x"] + side * a["wide"] / 2, a["y"]],
+                    [b["x"] - side * (b["wide"] / 2 + 4), b["y"]],
+                ]
+            )
+            points, spots = ends, [ends[0] + t * (ends[1] - ends[0]) for t in (0.8, 0.6, 0.4, 0.25)]
+        else:
+            side = 1 if b["is_item"] else -1
+            turn, bulge = np.linspace(0, np.pi, 17), 14 + 3.2 * np.sqrt(abs(a["y"] - b["y"]))
+            x = a["x"] + side * (a["wide"] / 2 + bulge * np.sin(turn))
+            points = np.column_stack([x, a["y"] + (b["y"] - a["y"]) * (1 - np.cos(turn)) / 2])
+            spots = list(points[[8, 6, 10, 5, 11]])
+        for i, (x, y) in enumerate(points.round(1).tolist()):
+            curve = {"curve": number_, "order": i, "x": x, "y": y, "negative": bool(p.est < 0)}
+            heading = points[-1] - points[-2]
+            tip = p.op == "=~" and i == 1
+            curves.append(
+                curve
+                | (
+                    {"angle": 90 + float(np.degrees(np.arctan2(heading[1], heading[0])))}
+                    if tip
+                    else {}
+                )
+            )
+        free = (
+            s
+            for s in spots
+            if not any(abs(s[0] - t["x"]) < 25 and abs(s[1] - t["y"]) < 11 for t in texts)
+        )
+        if (spot := next(free, None)) is not None:
+            texts.append(
+                {"x": float(spot[0]), "y": float(spot[1]), "text": decimal(p.std).replace("-", "−")}
+            )
+    shift = -min(
+        [node["x"] - node["wide"] / 2 for node in nodes.values()] + [t["x"] - 14 for t in texts]
+    )
+    data = {"curves": curves, "texts": texts, "nodes": list(nodes.values())}
+    for row in (row for rows in data.values() for row in rows):
+        row["x"] += shift
+    height = _ROW * len(result.model.items) + 12
+    data["caption"] = [
+        {"x": 0, "y": height, "text": f"{warning}Standardised estimates; curves are correlations."}
+    ]
+    width = max(node["x"] + node["wide"] / 2 for node in nodes.values())
+    return Figure(_template, data, size=(width, height + 6))
+
+
+def _nodes(result: Cfa) -> dict[str, dict[str, Any]]:
+    """Put items in a column, their factors to the left, and a general factor to the right."""
+    model = result.model
+    below = {
+        f: [p.rhs for p in model.parameters if p.op == "=~" and p.lhs == f and p.fixed != 0]
+        for f in model.factors
+    }
+    general = [f for f in model.factors if set(below[f]) >= set(model.items)][: len(below) > 1]
+    groups = result.loadings.drop(columns=general, errors="ignore").abs()
+    home = groups.fillna(0).to_numpy().argmax(axis=1) if groups.size else np.zeros(len(model.items))
+    items = [model.items[i] for i in np.argsort(home, kind="stable")]
+    item_width, width = (
+        max(text_width(shorten(n, 18)) for n in names) * CHARACTER_WIDTH + 18
+        for names in (items, model.factors or items)
+    )
+    nodes: dict[str, dict[str, Any]] = {
+        item: {"x": 0.0, "y": _ROW * (i + 0.5), "wide": item_width, "is_item": True}
+        for i, item in enumerate(items)
+    }
+    while waiting := [
+        f for f in model.factors if f not in nodes and all(name in nodes for name in below[f])
+    ]:
+        taken: list[float] = []
+        for factor in waiting:
+            own = [nodes[name] for name in below[factor]] or list(nodes.values())
+            x = min(node["x"] - node["wide"] / 2 for node in own) - _REACH - width / 2
+            y = float(np.median([node["y"] for node in own]))
+            while factor not in general and any(abs(y - other) < 30 for other in taken):
+                y += 10
+            taken += [y] * (factor not in general)
+            nodes[factor] = {
+                "x": -x if factor in general else x,
+                "y": y,
+                "wide": width,
+                "is_item": False,
+            }
+    return {name: node | {"text": shorten(name, 18)} for name, node in nodes.items()}
+
+
+def _template() -> Spec:
+    line = at() | {"detail": label("curve"), "order": number("order")}
+    colour = expr(f"datum.negative ? '{RED}' : '{BLUE}'")
+    node: Spec = {
+        "width": expr("datum.wide"),
+        "height": expr("datum.is_item ? 18 : 26"),
+        "cornerRadius": expr("datum.is_item ? 0 : 13"),
+    }
+    layers = [
+        marks("curves", "line", line, where("!datum.negative"), color=BLUE, strokeWidth=1.2),
+        marks(
+            "curves",
+            "line",
+            line,
+            where("datum.negative"),
+            color=RED,
+            strokeWidth=1.2,
+            strokeDash=[5, 3],
+        ),
+        marks(
+            "curves",
+            "point",
+            at(),
+            where("isValid(datum.angle)"),
+            name="arrow",
+            shape="triangle",
+            angle=expr("datum.angle"),
+            size=45,
+            fill=colour,
+            strokeWidth=0,
+            opacity=1,
+        ),
+        marks("texts", "rect", at(), width=23, height=11, fill=PAPER, opacity=0.9, aria=False),
+        marks("texts", "text", at(text="text"), fontSize=10),
+        marks(
+            "nodes",
+            "rect",
+            at(),
+            name="node",
+            fill=PAPER,
+            stroke=expr(f"datum.is_item ? '{GREY}' : ink"),
+            **node,
+        ),
+        marks("nodes", "text", at(text="text"), color=INK),
+        marks("caption", "text", at(text="text"), align="left", opacity=0.75),
+    ]
+    return {"layer": layers}

@@ -1,0 +1,48 @@
+"""Score tests and robust corrections for a fitted covariance structure."""
+
+import numpy as np
+
+from factorscope.core.linalg import Array
+from factorscope.core.pearson import row_blocks
+from factorscope.core.structural import Cells, Optimum
+
+
+def modification_indices(fit: Optimum, free: Cells, extra: Cells) -> tuple[Array, Array]:
+    """Return each extra cell's score statistic and expected change; NaN if it is not identified."""
+    own, (u, v) = fit.implied.directions(free), fit.implied.directions(extra)
+    inverse, m = np.linalg.pinv(fit.information(free), hermitian=True), len(free.row)
+    left = np.empty(u.shape[1])
+    for start in range(0, len(left), 150):
+        block = slice(start, start + 150)
+        both = fit.point.expected(
+            np.hstack([own[0], u[:, block]]), np.hstack([own[1], v[:, block]])
+        )
+        alone, shared = both.diagonal()[m:], both[m:, :m] @ free.spread
+        rest = alone - np.vecdot(shared @ inverse, shared)
+        left[block] = np.where(rest > 1e-8 * alone, rest, np.nan)
+    gradient = np.einsum("ic,ic->c", u, fit.point.slope @ v)
+    return gradient**2 / left, gradient / left
+
+
+def satorra_bentler(fit: Optimum, free: Cells, values: Array) -> tuple[float, Array]:
+    """Return the scaling factor times the degrees of freedom, and the sandwich covariance.
+
+    Both come from each row's scores, without the matrix of fourth moments.
+    """
+    n, precision = len(values), fit.point.precision
+    u, v = fit.implied.directions(free)
+    fourth, total, meat = 0.0, 0.0, 0.0
+    for rows in row_blocks(n, len(free.row)):
+        y = values[rows] - fit.point.mean
+        r = y @ precision
+        scores = ((r @ u) * (r @ v)) @ free.spread
+        fourth += (np.vecdot(r, y) ** 2).sum()
+        total, meat = total + scores.sum(axis=0), meat + scores.T @ scores
+    middle = meat - np.outer(total, total) / n
+    bread, ratio = (
+        np.linalg.pinv(fit.information(free), hermitian=True),
+        precision @ fit.point.data.covariance,
+    )
+    return float(
+        (fourth / n - np.vdot(ratio, ratio.T)) / 2 - np.vdot(bread, middle)
+    ), bread @ middle @ bread

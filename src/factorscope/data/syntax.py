@@ -1,0 +1,138 @@
+"""Read the measurement part of lavaan syntax."""
+
+import re
+from collections.abc import Iterator
+from itertools import zip_longest
+from math import isfinite
+from typing import NamedTuple
+
+from factorscope.errors import DataError, suggestion
+
+_NAME = r"`[^`]+`|[^\W\d][\w.]*|\.[^\W\d][\w.]*"
+_NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
+_TERM = re.compile(rf"\s*(?:({_NUMBER}|{_NAME})\s*\*\s*)?({_NAME})\s*(\+|$)")
+_TOKEN = re.compile(r"`[^`]*`|[#!].*|;|[^`#!;]+|`")
+_UNSUPPORTED = {
+    ":=": "defined parameters",
+    "==": "constraints (give the parameters one label instead)",
+    "~*~": "scaling factors",
+    "<~": "composites",
+    "|": "thresholds",
+    "<": "inequalities",
+    ">": "inequalities",
+    "(": "modifier functions",
+    ":": "blocks and interactions",
+}
+
+
+class Parameter(NamedTuple):
+    """A loading (`=~`) or a covariance (`~~`). Free ones that share a label are held equal."""
+
+    lhs: str
+    op: str
+    rhs: str
+    fixed: float | None = None
+    label: str | None = None
+
+    def __str__(self) -> str:
+        return f"{self.lhs} {self.op} {self.rhs}"
+
+    @property
+    def cell(self) -> tuple[str, ...]:
+        return (
+            self.op,
+            *((self.lhs, self.rhs) if self.op == "=~" else sorted((self.lhs, self.rhs))),
+        )
+
+
+def quoted(name: str) -> str:
+    """Return a name as the syntax needs it: in backticks unless it is a plain word."""
+    return name if re.fullmatch(_NAME, name) and name != "NA" else f"`{name}`"
+
+
+def parse(text: str, items: list[str]) -> list[Parameter]:
+    """Return the parameters that a model names. What is not understood is refused, by line."""
+    found = [
+        (number, parameter)
+        for number, line in _statements(text)
+        for parameter in _read(number, line)
+    ]
+    # lavaan frees a labelled first loading by naming it twice: NA*x1 + a*x1.
+    found = [
+        a
+        for a, b in zip_longest(found, found[1:])
+        if not (b and b[1].label and a[1] == b[1]._replace(label=None))
+    ]
+    factors = {parameter.lhs for _, parameter in found if parameter.op == "=~"}
+    if not found:
+        raise DataError("The model is empty. Write, for example: visual =~ x1 + x2 + x3")
+    seen = set()
+    for number, parameter in found:
+        lhs, op, rhs = parameter[:3]
+        problem = None
+        if op == "=~" and lhs in items:
+            problem = f"the factor {lhs!r} has the name of an item. Rename it."
+        elif unknown := [name for name in (lhs, rhs) if name not in items and name not in factors]:
+            problem = (
+                f"{unknown[0]!r} is not an item or a"
+                f" factor.{suggestion(unknown[0], [*items, *factors])}"
+            )
+        elif op == "~~" and (lhs in factors) != (rhs in factors):
+            problem = "a covariance of an item with a factor is not supported."
+        elif parameter.cell in seen:
+            problem = f"{parameter} appears twice."
+        if problem:
+            raise DataError(f"Line {number}: {problem}")
+        seen.add(parameter.cell)
+    return [parameter for _, parameter in found]
+
+
+def _statements(text: str) -> Iterator[tuple[int, str]]:
+    pending: tuple[int, str] | None = None
+    for number, line in enumerate(text.splitlines(), 1):
+        tokens = ("\n" if t == ";" else t for t in _TOKEN.findall(line) if t[0] not in "#!")
+        for part in filter(None, map(str.strip, "".join(tokens).split("\n"))):
+            if pending and (part[0] == "+" or pending[1][-1] in "+~"):
+                pending = (pending[0], f"{pending[1]} {part}")
+                continue
+            if pending:
+                yield pending
+            pending = (number, part)
+    if pending:
+        yield pending
+
+
+def _read(number: int, line: str) -> Iterator[Parameter]:
+    bare = re.sub(r"`[^`]*`", lambda name: "_" * len(name[0]), line)
+    operators = list(re.finditer("=~|~~|~", bare))
+    refused = next((what for mark, what in _UNSUPPORTED.items() if mark in bare), None)
+    if refused or any(found[0] == "~" for found in operators):
+        raise DataError(
+            f"Line {number}: {refused or 'regressions and intercepts'} are not supported; use =~"
+            " and ~~."
+        )
+    if len(operators) != 1:
+        raise DataError(f"Line {number}: expected one =~ or ~~ in {line!r}.")
+    [operator] = operators
+    for extra, lhs in _terms(number, line[: operator.start()]):
+        if extra:
+            raise DataError(f"Line {number}: a value or a label belongs on the right-hand side.")
+        for modifier, rhs in _terms(number, line[operator.end() :]):
+            if modifier and re.fullmatch(_NUMBER, modifier) and isfinite(float(modifier)):
+                yield Parameter(lhs, operator[0], rhs, float(modifier))
+            else:
+                yield Parameter(lhs, operator[0], rhs, None, None if modifier == "NA" else modifier)
+
+
+def _terms(number: int, text: str) -> Iterator[tuple[str | None, str]]:
+    position = 0
+    while term := _TERM.match(text, position):
+        yield term[1], term[2].strip("`")
+        if not term[3]:
+            return
+        position = term.end()
+    rest = text[position:].strip()
+    raise DataError(
+        f"Line {number}: expected names joined by +, but found {repr(rest) if rest else 'nothing'}."
+        " Put a name with spaces or symbols in `backticks`."
+    )
