@@ -23,7 +23,9 @@ from factorscope.data.correlations import Correlations
 from factorscope.data.dataset import Dataset
 from factorscope.data.designs import q_from_anchors, q_from_loadings, q_from_scores
 from factorscope.data.embeddings import Embeddings, embed
-from factorscope.data.reading import read
+from factorscope.data.paper_tables import read_correlations
+from factorscope.data.reading import read, read_embeddings
+from factorscope.data.recoding import recode
 from factorscope.data.simulation import simulate
 from factorscope.errors import ConvergenceWarning, DataError, FactorscopeWarning, HeywoodWarning
 
@@ -71,6 +73,9 @@ __all__ = [
     "q_from_scores",
     "q_grid",
     "read",
+    "read_correlations",
+    "read_embeddings",
+    "recode",
     "score_stability",
     "simulate",
     "suggest_k",

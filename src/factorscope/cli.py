@@ -9,8 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from factorscope import __version__
+from factorscope.analyses.sample import CORRELATIONS, METHODS, MISSING
 from factorscope.assets import asset
+from factorscope.data.datasets import bfi
 from factorscope.data.reading import read
+from factorscope.data.recoding import recode
 from factorscope.errors import DataError
 
 _BUNDLED = "fs.datasets.bfi()"
@@ -30,11 +33,49 @@ def main(argv: Sequence[str] | None = None) -> None:
         allow_abbrev=False,
     )
     lab.set_defaults(run=_lab)
+    batch = commands.add_parser(
+        "report", help="run the whole workflow and write a report", allow_abbrev=False
+    )
+    batch.add_argument(
+        "file", nargs="?", type=Path, metavar="FILE", help="by default, the bundled data"
+    )
+    batch.add_argument("--out", type=Path, required=True, metavar="DIR", help="where the files go")
+    batch.add_argument("--overwrite", action="store_true", help="replace an earlier report in DIR")
+    batch.add_argument(
+        "--k-max", type=int, help="the deepest level to try; by default, from the criteria"
+    )
+    batch.add_argument("--method", choices=METHODS, default="pca")
+    batch.add_argument("--cor", choices=CORRELATIONS, default="pearson")
+    batch.add_argument("--missing", choices=MISSING, default="pairwise")
+    batch.add_argument("--seed", type=int, default=0)
+    for name in ("items", "reverse", "scale", "missing-codes"):
+        batch.add_argument(
+            f"--{name}", nargs="+", type=float if "codes" in name else str, help="as in fs.read"
+        )
+    batch.add_argument("--sheet", help="as in fs.read")
+    batch.set_defaults(run=_report)
     options, rest = parser.parse_known_args(argv)
     try:
-        options.run(rest)
+        if options.run is _lab:
+            _lab(rest)
+        else:
+            options.run(parser.parse_args(argv))
     except (DataError, OSError) as error:
         sys.exit(f"factorscope: {error}")
+
+
+def _report(options: argparse.Namespace) -> None:
+    from factorscope.export.workflow import write_report
+
+    reading = {name: getattr(options, name) for name in ("items", "reverse", "missing_codes")}
+    if options.file:
+        data = read(options.file, **reading, scale=options.scale, sheet=options.sheet)
+    else:
+        data = recode(bfi(), **reading) if any(reading.values()) else bfi()
+    fitting = {
+        name: getattr(options, name) for name in ("k_max", "method", "cor", "missing", "seed")
+    }
+    print(write_report(data, options.out, overwrite=options.overwrite, **fitting))
 
 
 def _lab(arguments: list[str]) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from itertools import groupby
 from math import isnan
+from typing import Any
 from unicodedata import east_asian_width
 
 
@@ -43,3 +44,17 @@ def fit_line(fit: Mapping[str, float]) -> str:
         parts.append(f"scaled χ² = {fit['chisq_scaled']:,.1f}, {p_value(fit['p_scaled'])}")
     indices = [key for key in ("rmsea", "cfi", "tli", "srmr") if key in fit]
     return ", ".join(parts + [f"{key.upper()} = {decimal(fit[key], 3)}" for key in indices])
+
+
+def call(function: str, *arguments: str, **options: Any) -> str:
+    """Write a call as Python. `arguments` are code; `options` are values, left out if None."""
+
+    def literal(value: Any) -> Any:
+        if isinstance(value, Mapping):
+            return {literal(key): literal(item) for key, item in value.items()}
+        if isinstance(value, Iterable) and not isinstance(value, str):
+            return (tuple if isinstance(value, tuple) else list)(map(literal, value))
+        return value.item() if hasattr(value, "item") else value
+
+    given = [f"{name}={literal(value)!r}" for name, value in options.items() if value is not None]
+    return f"{function}({', '.join([*arguments, *given])})"

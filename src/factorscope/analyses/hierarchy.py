@@ -111,6 +111,12 @@ class Hierarchy(Result):
         ]
         return pd.DataFrame(rows, columns=["factor", "name", "item", "label", "loading"])
 
+    @cached_property
+    def scores(self) -> pd.DataFrame:
+        """Scores of the rows that the hierarchy was fitted to."""
+        self.sample.need_rows("Scoring")
+        return self.predict(self.sample.source)
+
     def predict(self, data: Any) -> pd.DataFrame:
         """Score rows on every factor, keeping their index.
 

@@ -56,11 +56,35 @@ class Result(ABC):
         """Return this result's figure as an ordinary Altair chart."""
         return self._figure(**options).chart()
 
-    def save_figure(self, path: str | PathLike[str], **options: Any) -> Path:
-        """Save the figure as .svg, .png, .pdf or .html. Options are those of `chart`."""
+    def save_figure(
+        self,
+        path: str | PathLike[str],
+        *,
+        width: float | str | None = None,
+        dpi: int = 300,
+        greyscale: bool = False,
+        **options: Any,
+    ) -> Path:
+        """Save the figure as .svg, .png, .pdf or .html.
+
+        `width` is in millimetres, or "single" or "double" for a journal's columns. Other options
+        are those of `chart`.
+        """
         from factorscope.export.figures import save_figure
 
-        return save_figure(self._figure(**options), path)
+        return save_figure(self._figure(**options), path, width=width, dpi=dpi, greyscale=greyscale)
+
+    def save_tables(self, path: str | PathLike[str]) -> Path:
+        """Save the tables in APA style as .xlsx, .docx or .tex."""
+        from factorscope.export.documents import save_tables
+
+        return save_tables([self], path)
+
+    def save_scores(self, path: str | PathLike[str]) -> Path:
+        """Save the fitted rows' scores as CSV, beside their ids."""
+        from factorscope.export.scores import save_scores
+
+        return save_scores(self, path)
 
     def _figure(self, **options: Any) -> "Figure":
         from factorscope.charts.catalogue import figure_of

@@ -29,6 +29,7 @@ from factorscope.data.simulation import recovery
 from factorscope.errors import (
     ConvergenceWarning,
     DataError,
+    check_choice,
     check_share,
     check_whole,
     listing,
@@ -215,6 +216,12 @@ class Vbfa(Result):
         return self.loadings.join(self.pip.add_prefix("PIP "))
 
 
+def row_policy(missing: str) -> str:
+    """Return the policy that keeps the rows which a variational fit uses."""
+    check_choice("missing", missing, ("fiml", "listwise"))
+    return "pairwise" if missing == "fiml" else missing
+
+
 def _standardised(sample: Sample) -> Array:
     assert sample.rows is not None
     means, sds = sample.rows.moments
@@ -281,13 +288,16 @@ def fit_vbfa(
     return Vbfa(sample, design, pairs, structure, posterior)
 
 
-def vbfa(data: Any, q: Any, *, n_obs: int | None = None, **options: Any) -> Vbfa:
+def vbfa(
+    data: Any, q: Any, *, missing: str = "fiml", n_obs: int | None = None, **options: Any
+) -> Vbfa:
     """Fit the loadings that `q` frees, and let the data decide on those that it leaves open.
 
     Parameters
     ----------
     data, n_obs
-        As in `ackwards`. Missing answers are estimated within the fit, as missing at random.
+        As in `ackwards`. Missing answers are estimated within the fit, as missing at random,
+        unless `missing` is "listwise".
     q
         Items by factors: 1 is free, 0 is fixed at zero, -1 is decided by the data. A labelled
         table is matched to the items by name.
@@ -305,6 +315,6 @@ def vbfa(data: Any, q: Any, *, n_obs: int | None = None, **options: Any) -> Vbfa
     >>> int(fs.vbfa(data, q).to_q().sum().sum())
     12
     """
-    result = fit_vbfa(prepare(data, "pearson", "pairwise", n_obs), q, **options)
+    result = fit_vbfa(prepare(data, "pearson", row_policy(missing), n_obs), q, **options)
     warn_all(result.cautions)
     return result

@@ -39,7 +39,7 @@ class Block:
 def worded(labels: Mapping[str, str], items: Sequence[str], width: int = 46) -> list[str]:
     """Return row labels: each item's name, with its wording if it has any."""
     return [
-        shorten(item if labels[item] == item else f"{item}  {labels[item]}", width)
+        shorten(labels[item] if labels[item] in item else f"{item}  {labels[item]}", width)
         for item in items
     ]
 

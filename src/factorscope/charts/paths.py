@@ -47,7 +47,7 @@ def cfa_figure(result: Cfa, *, view: str = "paths") -> Figure:
             points, spots = ends, [ends[0] + t * (ends[1] - ends[0]) for t in (0.8, 0.6, 0.4, 0.25)]
         else:
             side = 1 if b["is_item"] else -1
-            turn, bulge = np.linspace(0, np.pi, 17), 14 + 3.2 * np.sqrt(abs(a["y"] - b["y"]))
+            turn, bulge = np.linspace(0, np.pi, 17), 8 + 55 * np.log1p(abs(a["y"] - b["y"]) / 110)
             x = a["x"] + side * (a["wide"] / 2 + bulge * np.sin(turn))
             points = np.column_stack([x, a["y"] + (b["y"] - a["y"]) * (1 - np.cos(turn)) / 2])
             spots = list(points[[8, 6, 10, 5, 11]])

@@ -23,10 +23,10 @@ class StrayCodes:
     def __str__(self) -> str:
         codes = sorted({code for found in self.by_item.values() for code in found})
         return (
-            f"The value {' or '.join(map(str, codes))} in {listing(self.by_item)} lies far outside "
-            f"the answers {self.low} to {self.high} and looks like a missing-value code. Pass "
-            f"missing_codes={codes} to fs.read or fs.Dataset; if these are real answers, pass "
-            "missing_codes=[]."
+            f"The value {' or '.join(map(str, codes))} in {listing(self.by_item)} lies far outside"
+            f" the answers {self.low} to {self.high} and looks like a missing-value code. Pass"
+            f" missing_codes={codes} to fs.read or fs.Dataset, or enter it in the Data panel; if"
+            " these are real answers, pass missing_codes=[]."
         )
 
 

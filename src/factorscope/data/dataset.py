@@ -35,6 +35,8 @@ class Dataset:
         every other value is an answer, which turns off the check for stray codes such as 99.
     truth
         The model behind simulated data.
+    origin
+        The Python call that gives these data again, for exported scripts.
     """
 
     responses: pd.DataFrame
@@ -44,6 +46,7 @@ class Dataset:
     name: str
     missing_codes: tuple[float, ...] | None
     truth: "Truth | None"
+    origin: str | None
 
     def __init__(
         self,
@@ -55,6 +58,7 @@ class Dataset:
         name: str = "data",
         missing_codes: Iterable[float] | float | None = None,
         truth: "Truth | None" = None,
+        origin: str | None = None,
     ) -> None:
         frame = numeric_frame(responses)
         codes = None if missing_codes is None else numeric_codes(missing_codes)
@@ -73,6 +77,7 @@ class Dataset:
             name=name,
             missing_codes=codes,
             truth=truth,
+            origin=origin,
         )
 
     def _heading(self) -> list[str]:

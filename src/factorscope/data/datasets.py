@@ -37,4 +37,5 @@ def _bundled(name: str) -> Dataset:
         labels=dict(zip(wording["item"], wording["text"], strict=True)),
         extra=table.drop(columns=wording["item"]),
         name=name,
+        origin=f"fs.datasets.{name}()",
     )

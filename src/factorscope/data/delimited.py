@@ -27,11 +27,10 @@ def decode(content: bytes) -> str:
     return str(best)
 
 
-def read_delimited(content: bytes) -> tuple[list[list[str]], pd.DataFrame]:
-    """Return the rows above the data, and the data indexed by line number."""
-    text = decode(content)
-    separator, head = _separator(text)
-    start = first_data_row(head)
+def read_delimited(text: str) -> tuple[list[list[str]], list[list[str]], pd.DataFrame]:
+    """Return the title rows, the header rows, and the data indexed by line number."""
+    separator, head = split_rows(text, HEAD_ROWS)
+    header, start = header_rows(head)
     cells = [cell.strip() for row in head[start:] for cell in row]
     commas = sum("," in cell and bool(_NUMBER.fullmatch(cell)) for cell in cells)
     try:
@@ -54,11 +53,11 @@ def read_delimited(content: bytes) -> tuple[list[list[str]], pd.DataFrame]:
         raise DataError(
             f"The rows do not form a table: {str(error).split('error: ')[-1]}"
         ) from None
-    return head[:start], body.set_axis(body.index + start + 1)
+    return head[:header], head[header:start], body.set_axis(body.index + start + 1)
 
 
-def first_data_row(head: list[list[str]]) -> int:
-    """Return how many rows come before the data: titles, blank rows and the header."""
+def header_rows(head: list[list[str]]) -> tuple[int, int]:
+    """Return the first row of the header, below any titles, and the first row of the data."""
     filled = [[cell.strip() for cell in row if cell.strip()] for row in head]
     widest = max(map(len, filled), default=0)
     if not widest:
@@ -67,17 +66,27 @@ def first_data_row(head: list[list[str]]) -> int:
     cells = filled[header]
     numbered = cells in ([str(i + first) for i in range(len(cells))] for first in (0, 1))
     is_data = all(_NUMBER.fullmatch(cell) or cell in EMPTY for cell in cells) and not numbered
-    return header if is_data else header + 1
+    start = header + (not is_data)
+    while not is_data and start < min(header + 3, len(head)) and _is_wording(head[start:]):
+        start += 1
+    return header, start
 
 
-def _separator(text: str) -> tuple[str, list[list[str]]]:
-    """Choose the separator that gives the most rows of one width, and return the first rows."""
+def _is_wording(rows: list[list[str]]) -> bool:
+    """Tell a further header row, such as Qualtrics' questions and import ids, from answers."""
+    cells = [cell for cell in rows[0] if cell.strip()]
+    if any(_NUMBER.fullmatch(cell.strip()) for cell in cells) or len(rows) < 3:
+        return False
+    later = {cell for row in rows[1:] for cell in row}
+    return sum(len(cell) > 5 and cell not in later for cell in cells) > len(rows[0]) / 2
 
-    def rows(separator: str) -> list[list[str]]:
-        lines = io.StringIO(text[: 2**23], newline="")
-        return list(
-            islice(csv.reader(lines, delimiter=separator, skipinitialspace=True), HEAD_ROWS)
-        )
+
+def split_rows(text: str, count: int | None) -> tuple[str, list[list[str]]]:
+    """Choose the separator that gives the most rows of one width, and split `count` rows."""
+
+    def rows(separator: str, count: int | None = HEAD_ROWS) -> list[list[str]]:
+        lines = io.StringIO(text[: count and 2**23], newline="")
+        return list(islice(csv.reader(lines, delimiter=separator, skipinitialspace=True), count))
 
     def agreement(separator: str) -> float:
         widths = Counter(len(row) for row in rows(separator) if len(row) > 1)
@@ -86,7 +95,7 @@ def _separator(text: str) -> tuple[str, list[list[str]]]:
 
     try:
         best = max("\t;,| ", key=agreement)
-        return best, rows(best)
+        return best, rows(best, count)
     except csv.Error as error:
         raise DataError(f"The rows do not form a table: {error}. Look for a stray quote.") from None
 

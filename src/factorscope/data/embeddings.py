@@ -30,9 +30,15 @@ class Embeddings:
     vectors: pd.DataFrame
     labels: dict[str, str]
     name: str
+    origin: str | None
 
     def __init__(
-        self, vectors: Any, *, labels: Mapping[str, str] | None = None, name: str = "embeddings"
+        self,
+        vectors: Any,
+        *,
+        labels: Mapping[str, str] | None = None,
+        name: str = "embeddings",
+        origin: str | None = None,
     ) -> None:
         table = as_frame(vectors)
         if isinstance(table.index, pd.RangeIndex):
@@ -43,7 +49,7 @@ class Embeddings:
             raise DataError(f"The vectors of {holed} have missing values. Embed them again.")
         wording = {} if labels is None else labels
         words = {item: str(wording.get(item, item)) for item in cases.columns.tolist()}
-        vars(self).update(vectors=cases.T, labels=words, name=name)
+        vars(self).update(vectors=cases.T, labels=words, name=name, origin=origin)
 
     def similarity(self, targets: "Mapping[str, Iterable[str]] | Embeddings") -> pd.DataFrame:
         """Return items by factors: graded membership for `q_from_scores`.

@@ -51,8 +51,7 @@ class Measurement:
             *(Parameter(factor, "~~", factor, 1.0) for factor in factors),
             *(Parameter(a, "~~", b, 0.0 if orthogonal else None) for a, b in combinations(top, 2)),
         ]
-        taken = {p.cell for p in given}
-        others = [p for p in given if p.op == "~~"] + [p for p in defaults if p.cell not in taken]
+        others = {p.cell: p for p in [*defaults, *given] if p.op == "~~"}.values()
         return cls(used, factors, (*paths, *others))
 
     @classmethod

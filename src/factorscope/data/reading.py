@@ -1,28 +1,26 @@
 """Open a file of responses as a `Dataset`."""
 
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
 from os import PathLike
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from factorscope.data.codes import stray_codes
-from factorscope.data.dataset import Dataset
-from factorscope.data.delimited import EMPTY, read_delimited
+from factorscope.data.answers import as_numbers
+from factorscope.data.dataset import Dataset, as_frame
+from factorscope.data.embeddings import Embeddings
+from factorscope.data.formats import open_table, opening
+from factorscope.data.headers import item_wording
+from factorscope.data.recoding import reversed_items
 from factorscope.data.selection import (
-    answer_range,
-    common_scale,
     is_identifier,
     named_columns,
+    reason_by_name,
     set_aside_reasons,
-    stem,
 )
-from factorscope.errors import DataError, listing, plural
-
-MAX_BYTES = 2 * 2**30
-_ROW_NAMES = "row"
+from factorscope.errors import DataError, listing
+from factorscope.text import call
 
 
 def read(
@@ -31,8 +29,10 @@ def read(
     items: Iterable[str] | str | None = None,
     missing_codes: Iterable[float] | float | None = None,
     reverse: Iterable[str] | str | None = None,
+    scale: Sequence[str] | None = None,
+    sheet: str | int | None = None,
 ) -> Dataset:
-    """Read a CSV or TSV file with one row per case.
+    """Read a CSV, TSV, Excel, SPSS, Stata or Parquet file with one row per case.
 
     Identifiers, text and columns off the common response scale go to `.extra`, and `.notes`
     says what was decided.
@@ -47,17 +47,28 @@ def read(
         Values that mean "no answer".
     reverse
         Items to reverse between the limits of their scale, given like `items`.
+    scale
+        Answer words, lowest first, if they are not on a known scale.
+    sheet
+        A workbook's sheet, by name or from 0. By default, the largest.
     """
     file = Path(path).expanduser()
-    above, body = read_delimited(file_content(file))
-    table, notes = _named(above, body)
-    columns = table.columns.tolist()
+    opened = open_table(file, sheet)
+    original, notes = opened.frame, opened.notes
+    table, columns = original.copy(deep=False), original.columns.tolist()
+    options = {"items": items, "missing_codes": missing_codes, "reverse": reverse}
+    origin = call("fs.read", repr(str(file.resolve())), **options, scale=scale, sheet=sheet)
     chosen = None if items is None else named_columns("items", items, columns)
-    for name in columns if chosen is None else chosen:
-        if table[name].dtype.kind not in "biuf" and not is_identifier(name):
-            table[name] = _numbers(table[name], required=chosen is not None)
+    candidates = chosen or [name for name in columns if not reason_by_name(name)]
+    text = [name for name in candidates if table[name].dtype.kind not in "biufM"]
+    converted, coding = as_numbers(
+        table[text], scale, chosen is not None, len(candidates) - len(text)
+    )
+    for name, values in converted.items():
+        table[name] = values
+    notes += coding
     if _is_matrix(table):
-        return Dataset(table.set_index(columns[0]), name=file.stem)
+        return Dataset(table.set_index(columns[0]), name=file.stem, origin=origin)
     if len(table) > 3 and _is_summary_row(table.select_dtypes("number")):
         notes.append(f"Left out line {table.index[-1]}, which holds totals or means.")
         table = table.iloc[:-1]
@@ -71,10 +82,14 @@ def read(
                 f"{file.name} has fewer than two numeric item columns. {' '.join(notes)} "
                 "Name the items with items=."
             )
+    for name in converted.keys() - set(chosen):  # A group keeps its words.
+        table[name] = original[name]
     table = _indexed(table, chosen)
     data = Dataset(
         table[chosen],
         extra=table.drop(columns=chosen),
+        labels=item_wording(chosen, opened.labels),
+        origin=origin,
         notes=notes,
         name=file.stem,
         missing_codes=missing_codes,
@@ -82,88 +97,46 @@ def read(
     return data if reverse is None else reversed_items(data, reverse)
 
 
-def file_content(file: Path) -> bytes:
-    """Return a file's bytes, refusing one past the size limit before reading it."""
-    try:
-        if (size := file.stat().st_size) > MAX_BYTES:
-            raise DataError(f"{file.name} is {size / 2**30:.1f} GB, and the limit is 2 GB.")
-        return file.read_bytes()
-    except OSError as error:
-        raise DataError(f"Cannot open {file}: {error.strerror}.") from None
+def read_embeddings(path: str | PathLike[str]) -> Embeddings:
+    """Read items by dimensions from CSV, .npy or .npz. Nothing is ever unpickled.
 
-
-def reversed_items(data: Dataset, reverse: Iterable[str] | str) -> Dataset:
-    """Reverse items between the limits of their scale, which an item need not reach itself."""
-    responses, items = data.responses.copy(), data.responses.columns.tolist()
-    names = named_columns("reverse", reverse, items)
-    if not names:
-        return data
-    if data.missing_codes is None and (stray := stray_codes(responses.to_numpy(), items)):
-        raise DataError(str(stray))
-    lows, highs = responses.min(), responses.max()
-    scale = common_scale(answer_range(responses[item]) for item in items)
-    for name in names:
-        family = [item for item in items if stem(item) == stem(name)]
-        low, high = lows[family].min(), highs[family].max()
-        if scale and scale[0] <= low <= scale[0] + 1 and scale[1] - 1 <= high <= scale[1]:
-            low, high = scale
-        responses[name] = low + high - responses[name]
-    notes = (*data.notes, f"Reversed {listing(names)}.")
-    return replace(data, responses=responses, notes=notes)
-
-
-def _named(above: list[list[str]], body: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
-    """Put the header on the columns, and drop the rows and columns that hold nothing."""
-    notes = []
-    filled = body.notna()
-    header = [" ".join(cell.split()) for cell in above[-1]] if above else []
-    if not any(header):
-        header = [f"V{j + 1}" for j in range(body.shape[1])]
-        notes.append("The file has no header row, so the columns are V1, V2, ...")
-    if titles := sum(any(row) for row in above[:-1]):
-        notes.append(f"Skipped {plural(titles, 'title row')}.")
-    used = filled.any().to_numpy()
-    if used[len(header) :].any():
-        beyond = filled.iloc[:, len(header) :].any(axis=1)
-        if used[len(header) + 1 :].any() or beyond.mean() < 0.5:
-            raise DataError(f"Line {beyond.idxmax()} has more cells than the header. Correct it.")
-        header.insert(0, "")  # R's write.table gives its row names no header cell.
-    header += [""] * (body.shape[1] - len(header))
-    keep = [j for j, name in enumerate(header) if name or used[j]]
-    names = pd.Index(
-        [header[j] or (f"column {j + 1}" if j != keep[0] else _ROW_NAMES) for j in keep]
-    )
-    if names.has_duplicates:
-        raise DataError(f"The header repeats {listing(names[names.duplicated()])}. Rename one.")
-    table = body.loc[filled.any(axis=1), keep].set_axis(names, axis=1)
-    if len(keep) > 2 and table.iloc[:, 0].dtype.kind not in "biuf":
-        # Footnotes are lines at the end with text in the first cell and nothing else.
-        bare = table.iloc[::-1, 1:].isna().all(axis=1).cummin()
-        bare &= pd.to_numeric(table.iloc[-bare.sum() :, 0], errors="coerce").isna().all()
-        if bare.any():
-            notes.append(f"Skipped {plural(bare.sum(), 'line')} of text below the table.")
-            table = table.iloc[: -bare.sum()]
-    if table.empty:
-        raise DataError("The file has a header and no data rows.")
-    return table, notes
-
-
-def _numbers(column: pd.Series, required: bool) -> pd.Series:
-    """Return a text column as numbers if it mostly holds them; stray text is then an error."""
-    codes, distinct = pd.factorize(column)
-    text = pd.Series(distinct, dtype=str).str.strip().str.lstrip("'").str.replace("−", "-")
-    numbers = pd.to_numeric(text.str.replace(",", "."), errors="coerce").to_numpy(dtype=float)
-    values = np.append(numbers, np.nan)[codes]
-    stray = np.append(np.isnan(numbers) & ~text.isin(EMPTY), False)[codes]
-    if not required and stray.sum() >= np.isfinite(values).sum():
-        return column
-    if stray.any():
-        line = column.index[stray.argmax()]
-        raise DataError(
-            f"Line {line}: {column.name} holds {column[line]!r}, which is not a number. "
-            "Correct the cell, or leave the column out with items=."
+    A table's first text column names the items and its second gives their wording. An .npz
+    file has the key `embeddings`, and may have `codes` (names) and `items` (wording).
+    """
+    file = Path(path).expanduser()
+    if file.suffix.lower() in (".npy", ".npz"):
+        with opening(file), file.open("rb") as stream:
+            stored = np.load(stream, allow_pickle=False)
+            arrays = {"embeddings": stored} if isinstance(stored, np.ndarray) else stored
+            if "embeddings" not in arrays:
+                raise DataError(f"{file.name} has no key 'embeddings'; it has {listing(arrays)}.")
+            vectors = as_frame(arrays["embeddings"])
+            texts = [
+                arrays[key].astype(str).ravel().tolist()
+                for key in ("codes", "items")
+                if key in arrays
+            ]
+    else:
+        table = open_table(file, None).frame
+        words = [
+            name
+            for name in table.columns[:2]
+            if is_identifier(name) or table[name].dtype.kind not in "iuf"
+        ]
+        vectors, texts = (
+            table.drop(columns=words).reset_index(drop=True),
+            [table[name].astype(str).tolist() for name in words],
         )
-    return pd.Series(values, column.index)
+    if any(len(column) != len(vectors) for column in texts):
+        raise DataError(f"{file.name} has {len(vectors)} vectors, and another number of names.")
+    labels = dict(zip(texts[0], texts[-1], strict=True)) if texts else None
+    origin = call("fs.read_embeddings", repr(str(file.resolve())))
+    return Embeddings(
+        vectors.set_axis(texts[0]) if texts else vectors,
+        labels=labels,
+        name=file.stem,
+        origin=origin,
+    )
 
 
 def _is_summary_row(numbers: pd.DataFrame) -> bool:

@@ -18,6 +18,17 @@ _BACKGROUND = re.compile(
     r"|group|condition|cluster|stratum|wave|year|grade|weight|duration|ageyr|agemo)"
     r"( (years?|group|level|code|in years|in seconds))?"
 )
+# Qualtrics, Google Forms, REDCap and LimeSurvey, without spaces or punctuation.
+_METADATA = re.compile(
+    r"(start|end|recorded|submit)date|status|ipaddr(ess)?|progress|durationinseconds|finished"
+    r"|recipient\w+|externalreference|locationl\w+itude|distributionchannel|userlanguage|consent"
+    r"|qrecaptchascore|(survey)?timestamp|emailaddress|username|(total)?score|redcap\w+|complete\d*"
+    r"|eventname|repeatinst\w+|lastpage|startlanguage|seed|token|datestamp|refurl"
+    r"|date(submitted|started|lastaction)|(interview|total)time|grouptime\d*"
+)
+_TIMING = re.compile(
+    r"_(First Click|Last Click|Page Submit|Click Count|complete|timestamp|TEXT)$|_DO_"
+)
 
 
 def named_columns(argument: str, wanted: Iterable[str] | str, columns: list[str]) -> list[str]:
@@ -48,6 +59,20 @@ def stem(name: str) -> str:
 def is_identifier(name: str) -> bool:
     """Say whether a column's name marks it as an id."""
     return bool(_IDENTIFIER.fullmatch(_words(name)))
+
+
+def is_metadata(name: str) -> bool:
+    """Say whether a column is one that a survey platform adds."""
+    return bool(_METADATA.fullmatch(re.sub(r"[\W_]", "", name).lower()) or _TIMING.search(name))
+
+
+def reason_by_name(name: str) -> str | None:
+    """Say why a column of this name is not an item, if its name alone tells."""
+    if is_identifier(name):
+        return "identifiers"
+    if is_metadata(name):
+        return "survey metadata"
+    return "background variables" if _BACKGROUND.fullmatch(_words(name)) else None
 
 
 def answer_range(column: pd.Series) -> tuple[float, float] | None:
@@ -97,14 +122,12 @@ def _off_scale(limits: tuple[float, float] | None, scale: tuple[float, float] | 
 
 
 def _by_itself(name: str, column: pd.Series) -> str | None:
-    if is_identifier(name):
-        return "identifiers"
+    if why := reason_by_name(name):
+        return why
     if not column.count():
         return "empty"
     if column.dtype.kind not in "biuf":
         return "text or dates"
-    if _BACKGROUND.fullmatch(_words(name)):
-        return "background variables"
     running = len(column) > MAX_CATEGORIES and column.is_monotonic_increasing and column.is_unique
     return "identifiers" if running and not (column % 1).any() else None
 

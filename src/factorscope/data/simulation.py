@@ -12,6 +12,7 @@ from factorscope.core.linalg import Array, signs
 from factorscope.core.matching import congruence
 from factorscope.data.dataset import Dataset
 from factorscope.errors import DataError, check_choice, check_share, check_whole, listing
+from factorscope.text import call
 
 _MAX_CELLS = 200_000_000
 
@@ -78,6 +79,7 @@ def simulate(
     >>> bool(fs.efa(data, 3).recovery["congruence"].min() > 0.99)
     True
     """
+    origin = call("fs.simulate", **locals()) if loadings is None and np.ndim(phi) == 0 else None
     check_share("missing", missing)
     check_choice("mechanism", mechanism, ("mcar", "mar"))
     pattern = (
@@ -118,7 +120,7 @@ def simulate(
         pd.DataFrame(scores, columns=factors),
     )
     responses = pd.DataFrame(y, columns=table.index, copy=False)
-    return Dataset(responses, name="simulated", missing_codes=(), truth=truth)
+    return Dataset(responses, name="simulated", missing_codes=(), truth=truth, origin=origin)
 
 
 def _pattern(n_factors: int, size: int, loading: float, cross: float) -> Array:

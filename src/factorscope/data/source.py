@@ -37,7 +37,7 @@ def set_aside(data: Any, *columns: Any) -> Any:
     if not isinstance(data, Dataset):
         return Dataset(items, extra=table[names])
     extra = data.extra.assign(**{name: table[name] for name in names})
-    return replace(data, responses=items, extra=extra)
+    return replace(data, responses=items, extra=extra, origin=None)
 
 
 def only_items(source: Source, items: list[str]) -> Source:
@@ -45,7 +45,7 @@ def only_items(source: Source, items: list[str]) -> Source:
     if items == list(source.labels):
         return source
     if isinstance(source, Dataset):
-        return replace(source, responses=source.responses[items])
+        return replace(source, responses=source.responses[items], origin=None)
     if isinstance(source, Correlations):
         return replace(source, matrix=source.matrix.loc[items, items])
-    return replace(source, vectors=source.vectors.loc[items])
+    return replace(source, vectors=source.vectors.loc[items], origin=None)

@@ -7,18 +7,22 @@ from factorscope.charts.heatmap import matrix_heatmap
 from factorscope.charts.items import items_figure
 from factorscope.explorers.chart_host import ChartHost
 from factorscope.explorers.controls import row
+from factorscope.explorers.exporting import Exporting
+from factorscope.explorers.item_picker import ItemPicker
 from factorscope.explorers.panel import Panel
-from factorscope.explorers.state import State
 
 _MOST_ITEMS = 300
 
 
 class DataPanel(Panel):
-    def __init__(self, state: State) -> None:
+    def __init__(self, state: Exporting) -> None:
         self._items, self._matrix = ChartHost("items"), ChartHost("correlations")
-        super().__init__(state, [], row(self._items, self._matrix, style="gallery"))
+        self._picker = ItemPicker(state)
+        body = row(self._items, self._matrix, style="gallery")
+        super().__init__(state, [], body, editor=self._picker.widget)
 
     def draw(self) -> str:
+        self._picker.draw()
         result = self.state.item_check
         self.notes = [*getattr(result.source, "notes", ()), *result.notes]
         drawable = len(result.items) <= _MOST_ITEMS

@@ -18,7 +18,7 @@ from factorscope.explorers.cache import Task
 from factorscope.explorers.runner import Outcome, Runner
 from factorscope.explorers.settings import Settings, level_of
 
-_BY_FACTOR = ("selected", "manual", "names")
+BY_FACTOR = ("selected", "manual", "names")
 
 
 class Pending(Exception):
@@ -48,7 +48,7 @@ class Engine(Settings):
             if not hasattr(type(self), name):
                 raise TypeError(f"There is no setting {name!r}.{suggestion(name, self.traits())}")
             setattr(self, name, value)
-        self._anchors = dict.fromkeys(_BY_FACTOR, (self.basis, self.model))
+        self._anchors = dict.fromkeys(BY_FACTOR, (self.basis, self.model))
         self.observe(self._changed)
 
     @property
@@ -124,7 +124,7 @@ class Engine(Settings):
                 self.redraw()
 
     def _changed(self, change: traitlets.Bunch) -> None:
-        if change.name in _BY_FACTOR:
+        if change.name in BY_FACTOR:
             self._anchors[change.name] = (self.basis, self.model)
         if change.name != "data":
             self.redraw()

@@ -27,7 +27,7 @@ _METHODS = {"pca": "PCA", "minres": "minres", "ml": "ML", "pa": "principal axes"
 
 
 class Header:
-    def __init__(self, state: State, summarise: bool) -> None:
+    def __init__(self, state: State, summarise: bool, menu: ui.Widget) -> None:
         self._state, self._summarise = state, summarise
         self._title, self._progress = html("title"), html("progress")
         self._summary = html("summary")
@@ -42,7 +42,7 @@ class Header:
             self._levels, choice(state, "method", "Method", _METHODS), *self._row_controls, seed
         )
         self.widget = column(
-            row(self._title, self._progress),
+            row(self._title, self._progress, menu),
             styled(controls, "shared"),
             *[self._summary] * summarise,
         )

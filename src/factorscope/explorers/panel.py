@@ -17,9 +17,9 @@ class Panel(ABC):
         """`editor` stands beside the body, and stays usable while the body waits or fails."""
         self.state = state
         self._lead = html("lead")
-        self.notes: list[str] = []  # Set in `draw`; shown under the views.
+        self.notes: list[str] = []  # Set in `draw`; shown above the views.
         self._notes = html("notes")
-        self._body = column(body, self._notes, style="body")
+        self._body = column(self._notes, body, style="body")
         self.widget = column(
             self._lead,
             row(*controls),

@@ -14,6 +14,7 @@ from factorscope.analyses.pruning import CRITERIA
 from factorscope.analyses.replicates import MAX_REPLICATES
 from factorscope.analyses.sample import CORRELATIONS, METHODS, MISSING
 from factorscope.core.rotation import ROTATE
+from factorscope.data.dataset import numeric_codes
 from factorscope.data.designs import as_design
 from factorscope.data.source import as_source
 from factorscope.errors import DataError, check_choice, check_share, check_whole, suggestion
@@ -75,6 +76,10 @@ def _text(name: str, value: Any) -> str:
     return value
 
 
+def _texts(name: str, value: Any) -> tuple[str, ...]:
+    return tuple(_text(name, text) for text in ([value] if isinstance(value, str) else value))
+
+
 def _levels(name: str, value: Any) -> tuple[int, int]:
     if not isinstance(value, tuple | list) or len(value) != 2:
         raise DataError(f"{name} must be a pair such as (1, 6); got {value!r}.")
@@ -114,6 +119,11 @@ class Settings(traitlets.HasTraits):
     """The help texts are also the controls' tooltips."""
 
     data = Setting(None, lambda _, value: as_source(value), "The responses or the matrix.")
+    items = Setting(None, _texts, "The columns to analyse; None keeps those of the data.")
+    reverse = Setting(None, _texts, "Items to reverse.")
+    missing_codes = Setting(
+        None, lambda _, codes: numeric_codes(codes), "Values that mean no answer."
+    )
     k_range = Setting((1, 7), _levels, "The numbers of factors to show, shallowest to deepest.")
     method = _choice("pca", METHODS, "How factors are extracted.")
     rotation = _choice("varimax", ROTATIONS, "How each level is rotated.")

@@ -18,18 +18,24 @@ from factorscope.explorers.compare_panel import ComparePanel
 from factorscope.explorers.controls import column, styled
 from factorscope.explorers.data_panel import DataPanel
 from factorscope.explorers.design_panel import DesignPanel
+from factorscope.explorers.export_menu import ExportMenu
+from factorscope.explorers.exporting import Exporting
 from factorscope.explorers.header import Header
 from factorscope.explorers.hierarchy_panel import HierarchyPanel
 from factorscope.explorers.loadings_panel import LoadingsPanel
 from factorscope.explorers.panel import Panel
 from factorscope.explorers.replication_panel import ReplicationPanel
 from factorscope.explorers.retention_panel import RetentionPanel
-from factorscope.explorers.state import State
 from factorscope.explorers.still import Still
 from factorscope.explorers.subjects_panel import SubjectsPanel
-from factorscope.export.figures import save_figure
+from factorscope.export.documents import render_tables
+from factorscope.export.figures import render, save_figure
+from factorscope.export.findings import Findings
+from factorscope.export.report import report
+from factorscope.export.scores import scores_csv
+from factorscope.export.script import script
 
-PANELS: dict[str, Callable[[State], Panel]] = {
+PANELS: dict[str, Callable[[Exporting], Panel]] = {
     "Data": DataPanel,
     "How many": RetentionPanel,
     "Replication": ReplicationPanel,
@@ -46,7 +52,7 @@ class _Styles(anywidget.AnyWidget):
     _css = asset("widgets", "workbench.css")
 
 
-class Workbench(State):
+class Workbench(Exporting):
     """Linked panels over one data set. Every setting and result is also an attribute.
 
     Examples
@@ -69,7 +75,11 @@ class Workbench(State):
         first = "Hierarchy" if "Hierarchy" in panels else panels[0]
         super().__init__(data, **{"panel": first, **settings})
         self._panels: dict[str, Panel] = {}
-        self._header = Header(self, summarise=len(panels) > 1 or first == "Hierarchy")
+        self._header = Header(
+            self,
+            summarise=len(panels) > 1 or first == "Hierarchy",
+            menu=ExportMenu(self._download, self.load_settings),
+        )
         self._tabs = ui.Tab([ui.Box() for _ in panels], titles=self._titles)
         styled(self._tabs, "tabs" if len(panels) > 1 else "alone")
         self._tabs.selected_index = self._titles.index(self.panel)
@@ -90,9 +100,13 @@ class Workbench(State):
         """Return the main figure of the panel in view as an Altair chart."""
         return self._complete_figure().chart()
 
-    def save_figure(self, path: str | PathLike[str]) -> Path:
-        """Save the main figure of the panel in view as .svg, .png, .pdf or .html."""
-        return save_figure(self._complete_figure(), path)
+    def save_figure(self, path: str | PathLike[str], **printing: Any) -> Path:
+        """Save the main figure of the panel in view, with the options of `Result.save_figure`."""
+        return save_figure(self._complete_figure(), path, **printing)
+
+    def findings(self, *extras: str) -> Findings:
+        """Gather the main results, and those of every panel that has been in view."""
+        return super().findings(*self._panels, *extras)
 
     def close(self) -> None:
         """Stop all work, free the cached results and take the workbench off the page."""
@@ -114,6 +128,17 @@ class Workbench(State):
     def _known_panel(self, proposal: traitlets.Bunch) -> str:
         check_choice("panel", proposal.value, self._titles)
         return proposal.value
+
+    def _download(self, what: str, kind: str, subjects: bool, **printing: Any) -> bytes:
+        makers: dict[str, Callable[[], bytes]] = {
+            "figure": lambda: render(self._complete_figure(), kind, **printing),
+            "tables": lambda: render_tables(self.findings().results.values(), kind),
+            "scores": lambda: scores_csv(self.hierarchy),
+            "report": lambda: report(self.findings(*["Subjects"] * subjects), subjects),
+            "analysis": lambda: script(self.findings()).encode(),
+            "settings": self.settings_json,
+        }
+        return makers[what]()
 
     def _switch(self, change: traitlets.Bunch) -> None:
         if change.new is not None:

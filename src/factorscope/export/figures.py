@@ -2,17 +2,21 @@
 
 import gzip
 import json
+import re
+from functools import partial
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import vl_convert
 
 from factorscope.charts.figure import Figure
-from factorscope.errors import check_choice
-from factorscope.export.files import write_atomically
+from factorscope.errors import DataError, check_choice, check_whole
+from factorscope.export.files import save_as
 from factorscope.export.runtime import vega_runtime
 
 FORMATS = ("svg", "png", "pdf", "html")
+COLUMNS = {"single": 85, "double": 175}  # Usual journal widths in millimetres.
 _SCREEN_DPI = 96
 _PAGE = """<!doctype html>
 <html lang="en"><meta charset="utf-8"><title>factorscope figure</title>
@@ -24,21 +28,63 @@ factorscopeVega.vegaEmbed("#figure", {spec}, {{ actions: false, renderer: "svg" 
 """
 
 
-def render(figure: Figure, kind: str, dpi: int = 300) -> bytes:
-    """Return the content of a figure file."""
+def render(
+    figure: Figure,
+    kind: str,
+    dpi: int = 300,
+    width: float | str | None = None,
+    greyscale: bool = False,
+) -> bytes:
+    """Return the content of a figure file, scaled as a whole to `width`."""
+    check_whole("dpi", dpi, 36, 1200)
     check_choice("The figure's file type", kind, FORMATS)
     spec = figure.spec()
     if kind == "html":
-        # An escaped < keeps a name such as </script> from ending the script.
-        text = json.dumps(spec).replace("<", "\\u003c")
-        return _PAGE.format(runtime=gzip.decompress(vega_runtime()).decode(), spec=text).encode()
+        return _PAGE.format(runtime=runtime_script(), spec=script_json(spec)).encode()
     svg = vl_convert.vegalite_to_svg(spec)
+    if greyscale:
+        svg = re.sub(r'(?<=fill=")#\w{6}(?=")|(?<=stroke=")#\w{6}(?=")', _grey, svg)
+    size = re.search(r'width="([\d.]+)" height="([\d.]+)"', svg)
+    assert size
+    across, down = map(float, size.groups())
+    points = across * 72 / _SCREEN_DPI if width is None else _millimetres(width) * 72 / 25.4
+    if width is not None or kind != "svg":
+        # The converters take a plain number for a point; browsers need the unit.
+        unit = "pt" * (kind == "svg")
+        svg = svg.replace(
+            size[0], f'width="{points:.3f}{unit}" height="{points * down / across:.3f}{unit}"', 1
+        )
     if kind == "png":
-        return vl_convert.svg_to_png(svg, scale=72 / _SCREEN_DPI, ppi=dpi)
+        return vl_convert.svg_to_png(svg, ppi=dpi)
     return vl_convert.svg_to_pdf(svg) if kind == "pdf" else svg.encode()
 
 
-def save_figure(figure: Figure, path: str | PathLike[str]) -> Path:
+def runtime_script() -> str:
+    """Return the Vega runtime, to put inside a page."""
+    return gzip.decompress(vega_runtime()).decode()
+
+
+def script_json(value: Any) -> str:
+    """Return JSON in which a name such as </script> cannot end the script around it."""
+    return json.dumps(value).replace("<", "\\u003c")
+
+
+def save_figure(figure: Figure, path: str | PathLike[str], **printing: Any) -> Path:
     """Save a figure in the format that the path's ending names."""
-    file = Path(path).expanduser()
-    return write_atomically(file, render(figure, file.suffix.lower().lstrip(".")))
+    return save_as(path, partial(render, figure, **printing))
+
+
+def _millimetres(width: float | str) -> float:
+    given = re.fullmatch(r"(\d+\.?\d*) ?(mm|cm|in)?", str(COLUMNS.get(str(width), width)))
+    length = float(given[1]) * {"cm": 10, "in": 25.4}.get(given[2], 1) if given else 0
+    if not 20 <= length <= 600:
+        raise DataError(
+            'width must be "single", "double", or 20 to 600 mm, such as 85 or "3.3in"; got'
+            f" {width!r}."
+        )
+    return length
+
+
+def _grey(colour: re.Match[str]) -> str:
+    red, green, blue = bytes.fromhex(colour[0][1:])
+    return "#" + f"{round(0.299 * red + 0.587 * green + 0.114 * blue):02x}" * 3
