@@ -6,7 +6,8 @@ import nbformat
 import pytest
 from nbclient import NotebookClient
 
-from factorscope.cli import _split_file, main, tour_copy
+from factorscope.cli import _split_file, main
+from factorscope.notebooks import tour_copy
 
 
 def test_an_edited_tour_is_never_overwritten(tmp_path):

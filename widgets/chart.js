@@ -63,6 +63,7 @@ class Chart {
     const { vegaEmbed } = await loadVega(this.model, this.host);
     const [spec, datasets, view] = ["spec", "datasets", "view"].map((key) => this.model.get(key));
     this.el.hidden = !view.params;
+    this.el.classList.toggle("fs-draggable", !!view.draggable);
     if (!view.params) return;
     const params = { ...view.params, ...pageColours(this.el) };
     for (const name of this.model.get("live")) params[name] = this.model.get(`live_${name}`);
@@ -89,6 +90,13 @@ class Chart {
     this.result.view.addEventListener("click", (_, item) => {
       if (item?.datum?.pick !== undefined) this.model.send({ pick: item.datum.pick });
     });
+    this.stage.onpointermove = ({ buttons, offsetX, offsetY }) => {
+      if (!buttons || !this.model.get("view").draggable || performance.now() < this.quietUntil) return;
+      const [left, top] = this.result.view.origin();
+      const margin = this.result.view.padding();
+      this.quietUntil = performance.now() + 30;
+      this.model.send({ pick: [offsetX - left - margin.left, offsetY - top - margin.top] });
+    };
     if (JSON.stringify(spec).includes('"brush"')) {
       const { view } = this.result;
       const report = () => this.model.send({ pick: view.signal("brush") });

@@ -21,6 +21,7 @@ function render({ model, el, signal }) {
     ...line("Tables", file("Excel", "tables", "xlsx", tables), file("Word", "tables", "docx", tables), file("LaTeX", "tables", "tex", tables)),
     ...line("Scores", file("CSV", "scores", "csv", "Everybody's scores in the hierarchy, with ids")),
     ...line("Report", file("HTML", "report", "html", "Figures, tables and methods on one page"), element("label", {}, subjects, "with single subjects")),
+    ...line("Page", file("With sliders", "sliders", "html", "The hierarchy and replication, to use without Python")),
     ...line("Script", file("Python", "analysis", "py", "A script that gives these results again")),
     ...line("Settings", file("Save", "settings", "json", "Settings, names, designs and models; no data"), open),
     status,

@@ -30,7 +30,9 @@ from factorscope.data.simulation import simulate
 from factorscope.errors import ConvergenceWarning, DataError, FactorscopeWarning, HeywoodWarning
 
 if TYPE_CHECKING:
+    from factorscope.explorers.playground import Playground
     from factorscope.explorers.q_grid import QGrid
+    from factorscope.explorers.rotation_explorer import RotationExplorer
     from factorscope.explorers.workbench import Workbench
 
 __version__ = "0.1.0"
@@ -68,6 +70,7 @@ __all__ = [
     "embed",
     "explore",
     "pefa",
+    "playground",
     "q_from_anchors",
     "q_from_loadings",
     "q_from_scores",
@@ -76,6 +79,7 @@ __all__ = [
     "read_correlations",
     "read_embeddings",
     "recode",
+    "rotation_explorer",
     "score_stability",
     "simulate",
     "suggest_k",
@@ -98,3 +102,22 @@ def q_grid(q: Any, *, symmetric: bool = False) -> "QGrid":
     from factorscope.explorers.q_grid import QGrid
 
     return QGrid(q, symmetric=symmetric)
+
+
+def playground(*, hide_truth: bool = False, seed: int = 0, **settings: Any) -> "Playground":
+    """Open the workbench on simulated data, with sliders for the truth.
+
+    With `hide_truth`, `seed` decides the population as well as the sample, until it is revealed.
+    """
+    from factorscope.explorers.playground import Playground
+
+    return Playground(hide_truth=hide_truth, seed=seed, **settings)
+
+
+def rotation_explorer(data: Any = None, **options: Any) -> "RotationExplorer":
+    """Turn two axes through the loadings of `efa(data, 2, **options)`; by default, of ten items."""
+    from factorscope.explorers.rotation_explorer import RotationExplorer
+
+    if data is None:
+        data = recode(datasets.bfi(), items=["E1:E5", "N1:N5"])
+    return RotationExplorer(efa(data, 2, rotation="none", **options))

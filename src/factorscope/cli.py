@@ -4,9 +4,8 @@ import argparse
 import sys
 from collections.abc import Sequence
 from importlib.util import find_spec
-from itertools import count
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryDirectory
 
 from factorscope import __version__
 from factorscope.analyses.sample import CORRELATIONS, METHODS, MISSING
@@ -15,8 +14,7 @@ from factorscope.data.datasets import bfi
 from factorscope.data.reading import read
 from factorscope.data.recoding import recode
 from factorscope.errors import DataError
-
-_BUNDLED = "fs.datasets.bfi()"
+from factorscope.notebooks import app_notebook, copy_lessons, tour_copy
 
 
 def main(argv: Sequence[str] | None = None) -> None:
@@ -33,6 +31,17 @@ def main(argv: Sequence[str] | None = None) -> None:
         allow_abbrev=False,
     )
     lab.set_defaults(run=_lab)
+    app = commands.add_parser(
+        "app",
+        help="serve the workbench as a page without code",
+        usage="factorscope app [FILE] [Voila options]",
+        description="Serve the workbench to this computer alone, on FILE or on the bundled data.",
+        allow_abbrev=False,
+    )
+    app.set_defaults(run=_app)
+    lessons = commands.add_parser("lessons", help="copy the lesson notebooks into a folder")
+    lessons.add_argument("folder", nargs="?", type=Path, default=Path("lessons"), metavar="DIR")
+    lessons.set_defaults(run=lambda options: print(*copy_lessons(options.folder), sep="\n"))
     batch = commands.add_parser(
         "report", help="run the whole workflow and write a report", allow_abbrev=False
     )
@@ -56,8 +65,8 @@ def main(argv: Sequence[str] | None = None) -> None:
     batch.set_defaults(run=_report)
     options, rest = parser.parse_known_args(argv)
     try:
-        if options.run is _lab:
-            _lab(rest)
+        if options.run in (_lab, _app):
+            options.run(rest)
         else:
             options.run(parser.parse_args(argv))
     except (DataError, OSError) as error:
@@ -79,14 +88,33 @@ def _report(options: argparse.Namespace) -> None:
 
 
 def _lab(arguments: list[str]) -> None:
-    if find_spec("jupyterlab") is None:
-        raise DataError('JupyterLab is not installed. Install factorscope with its "lab" extra.')
+    _need("jupyterlab", "lab")
     from jupyterlab.labapp import main as launch
 
     file, passed = _split_file(arguments)
     notebook = tour_copy(file, _root_folder(passed))
     starter = f"--LabApp.extra_labextensions_path={asset('widgets', 'lab')}"
     launch([str(notebook), starter, *passed])
+
+
+def _app(arguments: list[str]) -> None:
+    _need("voila", "app")
+    from voila.app import main as launch
+
+    file, passed = _split_file(arguments)
+    # Voila serves files from the notebook's folder, so that folder holds nothing else.
+    with TemporaryDirectory(prefix="factorscope-") as folder:
+        own = (
+            []
+            if any(a.startswith(("--Voila.ip", "--ip")) for a in passed)
+            else ["--Voila.ip=127.0.0.1"]
+        )
+        launch([str(app_notebook(file, Path(folder))), *own, *passed])
+
+
+def _need(module: str, extra: str) -> None:
+    if find_spec(module) is None:
+        raise DataError(f'{module} is not installed. Run: pip install ".[{extra}]"')
 
 
 def _split_file(arguments: list[str]) -> tuple[Path | None, list[str]]:
@@ -111,39 +139,3 @@ def _root_folder(arguments: list[str]) -> Path:
     parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
     parser.add_argument("--notebook-dir", "--ServerApp.root_dir", dest="root", default=".")
     return Path(parser.parse_known_args(arguments)[0].root).expanduser().resolve()
-
-
-def tour_copy(file: Path | None, folder: Path) -> Path:
-    """Return a notebook in `folder` for this file, writing one only under a free name."""
-    import nbformat
-
-    notebook: Any = nbformat.read(asset("examples", "tour.ipynb"), 4)
-    origin = None
-    if file is not None:
-        read(file)
-        path = file.expanduser().resolve()
-        origin = (path.relative_to(folder) if path.is_relative_to(folder) else path).as_posix()
-        notebook.cells = [c for c in notebook.cells if "bundled" not in c.metadata.get("tags", [])]
-        for cell in notebook.cells:
-            cell.source = cell.source.replace(_BUNDLED, f"fs.read({origin!r})")
-    notebook.metadata["factorscope"] = {"data": origin}
-    stem = f"factorscope-{file.stem if file else 'tour'}"
-    for number in count(1):
-        target = folder / f"{stem}{f'-{number}' * (number > 1)}.ipynb"
-        try:
-            with target.open("x", encoding="utf-8") as output:
-                nbformat.write(notebook, output)
-        except FileExistsError:
-            if not _is_copy_for(target, origin):
-                continue
-        break
-    return target
-
-
-def _is_copy_for(path: Path, origin: str | None) -> bool:
-    import nbformat
-
-    try:
-        return bool(nbformat.read(path, 4).metadata.get("factorscope") == {"data": origin})
-    except (OSError, ValueError, AttributeError, nbformat.ValidationError):
-        return False

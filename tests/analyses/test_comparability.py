@@ -59,7 +59,7 @@ def test_a_split_depends_only_on_the_seed_and_its_number(bfi):
 
 def test_more_replicates_compute_only_the_new_ones():
     asked = []
-    replicates = Replicates(lambda which: asked.extend(which) or np.array(which), 1, 20)
+    replicates = Replicates(lambda which: asked.extend(which) or np.array(which), 1, 20, 1, "n")
     replicates.take(100, "")
     assert list(replicates.stream(150))[-1].tolist() == list(range(150))
     assert replicates.take(30, "").tolist() == list(range(30))

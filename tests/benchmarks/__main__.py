@@ -3,7 +3,7 @@
 import sys
 from importlib import import_module
 
-SUITES = ("peers", "latency", "stability", "simulations")
+SUITES = ("peers", "latency", "stability", "scale", "interfaces", "soak", "simulations")
 
 for asked in sys.argv[1:] or SUITES:
     suite, _, only = asked.partition(":")

@@ -1,5 +1,6 @@
 """Gesture to paint in real JupyterLab, beside a JupyterChart that computes nothing."""
 
+import re
 from tempfile import TemporaryDirectory
 
 import numpy as np
@@ -41,19 +42,52 @@ GESTURE = """(control, [watched, key]) => new Promise((resolve, reject) => {
     control.dispatchEvent(new Event("change", { bubbles: true }));
   } else if (control.matches(".noUi-handle")) {
     control.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
+  } else if (control.tagName === "TD") {
+    const code = key === "ArrowRight" ? "0" : "?";
+    control.dispatchEvent(new KeyboardEvent("keydown", { key: code, bubbles: true }));
   } else control.click();
 })"""
-REPEATS = 12
+REPEATS = 8
 FRESH = "wb._runner.cache.clear(); wb.hierarchy"
 
-# Name: panel, chart, setting, Python run before each gesture, required speed-up.
+PINNED = "wb.models or (wb.pin('level'), wb.pin_variant('orthogonal'))"
+
+# Name: panel, chart, control, Python run before a gesture, required speed-up.
 CASES = {
     "edge cut": ("Hierarchy", "hierarchy", "edge_cut", "", 5),
     "redundancy": ("Hierarchy", "hierarchy", "redundancy", "wb.redundancy = .99", 2.5),
     "cached k": ("Hierarchy", "hierarchy", "k_range", "", 2.5),
     "new k": ("Hierarchy", "hierarchy", "k_range", FRESH, 1),
+    "hide pruned": ("Hierarchy", "hierarchy", "hide_pruned", "wb.redundancy = .9", 1),
+    "method": ("Hierarchy", "hierarchy", "method", FRESH, 1),
+    "correlations": ("Hierarchy", "hierarchy", "cor", FRESH, 1),
+    "bootstrap": ("Hierarchy", "hierarchy", "bootstrap", FRESH, 1),
     "replication threshold": ("Replication", "replication", "replication_threshold", "", 1),
+    "splits": ("Replication", "replication", "n_splits", "", 1),
     "new k, first splits": ("Replication", "replication", "k_range", FRESH, 1),
+    "criteria up to k": ("How many", "retention", "retention_k", "", 1),
+    "rotation": ("Loadings", "loadings", "efa_rotation", FRESH, 1),
+    "top share": ("Subjects", "subjects", "top_share", "", 1),
+    "PIP threshold": ("Design", "design", "pip_threshold", "", 1),
+    "Q cell": ("Design", "design", "grid", FRESH, 1),
+    "selected model": ("Compare", "nesting", "selected_model", PINNED, 1),
+}
+DATA = {
+    "bfi": ("fs.datasets.bfi()", 6, list(CASES)),
+    "sim18": ("fs.simulate(cross_loading=0.3, phi=0.5)", 3, ["Q cell"]),
+    "155 items": (
+        "fs.simulate(3000, n_factors=5, items_per_factor=31, phi=0.3, categories=5)",
+        5,
+        [
+            "edge cut",
+            "redundancy",
+            "new k",
+            "replication threshold",
+            "rotation",
+            "top share",
+            "Q cell",
+        ],
+    ),
 }
 
 
@@ -74,32 +108,37 @@ def baseline(browser, server):
     return result
 
 
-def measure(nb, panel, chart, setting, before):
+def measure(nb, k, panel, chart, setting, before):
     bench = nb.bench()
-    nb.python("0", f"wb.panel = {panel!r}; wb.k_range = (1, 6)")
+    nb.python("0", f"wb.panel = {panel!r}; wb.k_range = (1, {k}); {before * (before == PINNED)}")
+    if setting == "selected_model":
+        nb.python("0", "wb.selected_model = next(iter(wb.models))")
 
     def between(i):
-        bench.settle()
         if before == FRESH or (before and not i % 2):
             nb.python("0", before)
-            bench.settle()
+        bench.settle()
 
-    control = bench.settle().find(f".fs-{setting} :is(.noUi-handle, select, input)").last
+    kinds = "tr:nth-child(4) td" if setting == "grid" else ":is(.noUi-handle, select, input)"
+    control = bench.settle().find(f".fs-{setting} {kinds}").last
     return timings(control, f".fs-chart[data-chart='{chart}']", between)
 
 
 def run(only):
     with TemporaryDirectory() as folder, Server(folder).lab() as server, chromium() as browser:
-        header("Control", "Median (ms)", "95th percentile", "Against baseline", "Target")
+        header("Data", "Control", "Median (ms)", "95th percentile", "Against baseline")
         base = baseline(browser, server)
-        line("JupyterChart baseline", *base.round().astype(int), "", "")
-        nb = Notebook(
-            browser, server, ["import factorscope as fs\nwb = fs.explore()\nwb"]
-        ).run_all()
-        for name, (*case, target) in CASES.items():
-            if only in name:
-                ours = measure(nb, *case)
-                ratio = base[0] / ours[0]
-                verdict = f"{target}x{'' if ratio >= target else ' MISSED'}"
-                line(name, *ours.round().astype(int), f"{ratio:.1f}x", verdict)
-        nb.close()
+        line("bfi", "JupyterChart baseline", *base.round().astype(int), "")
+        for data, (source, k, names) in DATA.items():
+            if names := [name for name in names if re.search(only, f"{data} {name}")]:
+                nb = Notebook(
+                    browser, server, [f"import factorscope as fs\nwb = fs.explore({source})\nwb"]
+                ).run_all()
+                for name in names:
+                    *case, target = CASES[name]
+                    ours = measure(nb, k, *case)
+                    missed = f", under {target}x" * bool(
+                        data != "155 items" and base[0] < target * ours[0]
+                    )
+                    line(data, name, *ours.round().astype(int), f"{base[0] / ours[0]:.1f}x{missed}")
+                nb.close()

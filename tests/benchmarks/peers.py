@@ -1,5 +1,7 @@
-"""Our time against the R peers' recorded time, scaled to this machine. Nothing is cached."""
+"""Our time against the R peers' time, timed now or scaled to this machine. Nothing is cached."""
 
+import shutil
+import subprocess
 from runpy import run_path
 from statistics import geometric_mean
 
@@ -50,18 +52,47 @@ def cases():
     }
 
 
+IN_R = {
+    "hierarchy": "psych::bassAckward(bfi, 5, fm = 'pca', rotate = 'varimax', plot = FALSE)",
+    "hierarchy_155": "psych::bassAckward(forbes, 10, fm = 'pca', rotate = 'varimax', plot = FALSE)",
+    "efa": "psych::fa(bfi, 5, fm = 'minres', rotate = 'oblimin')",
+    "cfa": "lavaan::fitMeasures(lavaan::cfa(five, bfi, std.lv = TRUE))",
+    "cfa_fiml": "lavaan::fitMeasures(lavaan::cfa(five, all, std.lv = TRUE, missing = 'ml'))",
+}
+
+
+def time_in_r(name):
+    """Return the peer's best time now, if Rscript and the package are installed."""
+    if name not in IN_R or not shutil.which("Rscript"):
+        return None
+    code = f"""
+    all <- read.csv("{shared("data/bfi25.csv")}"); bfi <- na.omit(all)
+    forbes <- as.matrix(read.csv("{shared("data/forbes2023_cor.csv")}", row.names = 1))
+    five <- {reference("cfa")["big5"]["syntax"]!r}
+    times <- c()
+    while (length(times) < 2 || sum(times) < 3)
+      times <- c(times, system.time({IN_R[name]}, FALSE)[[3]])
+    cat("", min(times))"""
+    done = subprocess.run(["Rscript", "-"], input=code, text=True, capture_output=True)
+    return None if done.returncode else float(done.stdout.split()[-1])
+
+
 def run(only):
     recorded = reference("peer_times")
     calibrate = run_path(shared("calibrate.py"))["calibrate"]
     scale = min(calibrate(), calibrate()) / recorded["calibration_seconds"]
-    print(f"\nPeer times are the recorded ones times {scale:.2f}, this machine's calibration.")
+    print(
+        f"\nUnless timed, peer times are the recorded ones times {scale:.2f}, this machine's"
+        " calibration."
+    )
     header("Case", "Peer (ms)", "Ours (ms)", "Ratio", "Floor")
     ratios = []
     for name, call in cases().items():
         if only in name:
-            case, ours = recorded["cases"][name], best_time(call, 1.0)
-            ratios.append(case["seconds"] * scale / ours)
+            case, ours, timed = recorded["cases"][name], best_time(call, 1.0), time_in_r(name)
+            seconds = timed or case["seconds"] * scale
+            ratios.append(seconds / ours)
             floor = f"{case['floor']}x{'' if ratios[-1] >= case['floor'] else ' MISSED'}"
-            peer = milliseconds(case["seconds"] * scale)
+            peer = milliseconds(seconds) + " (timed)" * bool(timed)
             line(name, peer, milliseconds(ours), f"{ratios[-1]:.1f}x", floor)
     print(f"\nGeometric mean: {geometric_mean(ratios):.1f}x")

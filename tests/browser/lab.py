@@ -61,6 +61,10 @@ class Server:
         except (URLError, ConnectionError):
             return None
 
+    def listening(self):
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", self.port)) == 0
+
     @contextmanager
     def running(self, *command):
         private = ("JUPYTER_CONFIG_DIR", "JUPYTER_RUNTIME_DIR", "JUPYTER_DATA_DIR", "IPYTHONDIR")
@@ -75,7 +79,7 @@ class Server:
                 [program, *command], cwd=self.folder, env=environment, stdout=log, stderr=log
             )
         try:
-            eventually(lambda: self.api("kernelspecs") or process.poll() is not None, 60)
+            eventually(lambda: self.listening() or process.poll() is not None, 60)
             assert process.poll() is None, (self.folder / ".log").read_text()
             yield self
         finally:

@@ -9,6 +9,7 @@ import pandas as pd
 from factorscope.analyses.blas import one_blas_thread
 from factorscope.analyses.cfa import Cfa
 from factorscope.analyses.efa import Efa
+from factorscope.analyses.memory import require_memory
 from factorscope.analyses.preparation import prepare
 from factorscope.analyses.sample import Sample
 from factorscope.analyses.vbfa import Vbfa
@@ -81,6 +82,7 @@ def fit_cfa(
     if robust:
         observed.sample.need_rows("robust=True")
     cells = model.cells
+    require_memory(16 * len(cells.row) ** 2, "Free fewer parameters")
     theta = starting_values(cells, observed.covariance) if start is None else start
     _check_identified(model, theta)
     if observed.has_holes:  # The fit to the saturated estimates is close, and costs nothing in n.

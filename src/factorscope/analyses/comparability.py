@@ -200,6 +200,8 @@ def split_replicates(hierarchy: Hierarchy, seed: int, groups: Groups | None) -> 
         partial(_splits, hierarchy, seed, groups),
         2 * rows.cells,
         50 if hierarchy.model.method == "pca" else 10,
+        2 * len(hierarchy.factors),
+        "n_splits",
     )
 
 

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
+from factorscope.analyses.memory import require_memory
 from factorscope.analyses.preparation import prepare
 from factorscope.analyses.replicates import check_resampling, finish, map_chunks, n_workers
 from factorscope.analyses.result import Result
@@ -129,6 +130,8 @@ def growing_profile(
     if n <= p:
         cases = "dimensions" if isinstance(sample.source, Embeddings) else "complete rows"
         raise DataError(f"Comparison data need more {cases} than items; found {n} for {p} items.")
+    require_memory(6 * n_pop * p, "Lower n_pop")
+    require_memory(n_samples * (min(n, n_pop) + 6 * p * p), "Lower n_samples")
     design = ComparisonData(sample.rows.values, sample.matrix, n_samples, n_pop, seed)
     ks = list(range(1, min(k_max, p // 3) + 1))
     done: list[Array] = []

@@ -77,7 +77,11 @@ def edge_replicates(hierarchy: Hierarchy, seed: int) -> Replicates:
     """Set up the bootstrap of a hierarchy's rows; nothing is computed yet."""
     cells = hierarchy.sample.need_rows("The bootstrap").cells + len(hierarchy.factors) ** 2
     return Replicates(
-        partial(_resamples, hierarchy, seed), cells, 250 if hierarchy.model.method == "pca" else 50
+        partial(_resamples, hierarchy, seed),
+        cells,
+        250 if hierarchy.model.method == "pca" else 50,
+        len(hierarchy.factors) ** 2 // 2,
+        "n_boot",
     )
 
 

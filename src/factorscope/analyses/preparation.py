@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from factorscope.analyses.memory import require_memory
 from factorscope.analyses.sample import CORRELATIONS, MAX_ITEMS, MISSING, Estimator, Rows, Sample
 from factorscope.core.fiml import Fiml
 from factorscope.core.linalg import Array, smooth
@@ -138,6 +139,7 @@ def estimator_for(values: Array, cor: str, missing: str) -> Estimator:
     if cor != "polychoric":
         return Spearman(values) if cor == "spearman" else Pearson(values)
     estimator = Polychoric(values)
+    require_memory(4 * estimator.table_cells, 'Use fewer items, or cor="pearson"')
     if not estimator.is_ordinal.any():
         raise DataError(
             f"Polychoric correlations need items with at most {MAX_CATEGORIES} categories, and "

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from factorscope.analyses.blas import one_blas_thread
+from factorscope.analyses.memory import require_memory
 from factorscope.core.linalg import Array
 from factorscope.errors import FactorscopeWarning, check_whole, plural
 
@@ -27,12 +28,21 @@ class Replicates:
         Maps a range of replicate numbers to an array with one entry for each.
     cells
         About how many floats one replicate needs while it is computed.
+    kept, setting
+        How many floats each replicate leaves, and the option that sets their number.
     largest_chunk
         A cap on the chunk size, so that small problems still divide among the cores.
     """
 
-    def __init__(self, compute: Callable[[range], Array], cells: int, largest_chunk: int) -> None:
-        self._compute = compute
+    def __init__(
+        self,
+        compute: Callable[[range], Array],
+        cells: int,
+        largest_chunk: int,
+        kept: int,
+        setting: str,
+    ) -> None:
+        self._compute, self._cells, self._kept, self._setting = compute, cells, kept, setting
         # Set by the problem alone, so that the number of cores cannot move even the last digit.
         self._chunk = int(np.clip(_CHUNK_BYTES // (8 * cells), 1, largest_chunk))
         self._blocks: list[Array] = []
@@ -42,6 +52,7 @@ class Replicates:
 
     def take(self, count: int, label: str) -> Array:
         """Return the first `count` replicates, with a progress bar if that takes a while."""
+        self._check_memory(count)
         with progress(count, label) as advance:
             for _ in self._extend(count):
                 advance(len(self))
@@ -52,6 +63,7 @@ class Replicates:
 
         Nothing runs between two yields, so the caller can stop or do other work there.
         """
+        self._check_memory(count)
         while True:
             # The first step is short, so that something shows at once.
             step = self._chunk * n_workers() if self._blocks else self._chunk // 4 + 1
@@ -60,6 +72,11 @@ class Replicates:
             yield self._first(count)
             if len(self) >= count:
                 return
+
+    def _check_memory(self, count: int) -> None:
+        require_memory(self._cells, "Use fewer items")
+        # Joining and summarising the stack takes copies of it.
+        require_memory(self._cells + 3 * count * self._kept, f"Lower {self._setting}")
 
     def _first(self, count: int) -> Array:
         self._blocks = [np.concatenate(self._blocks)]
@@ -95,10 +112,20 @@ def map_chunks(compute: Callable[[Any], Any], chunks: list[Any]) -> Iterator[Any
         yield from map(compute, chunks)
         return
     from joblib import Parallel, delayed
+    from joblib.parallel import get_active_backend
+
+    if client := getattr(get_active_backend()[0], "client", None):
+        # On Dask, every worker gets the data once, so losing a worker loses nothing.
+        compute = client.scatter(compute, broadcast=True, hash=False)
 
     parallel = Parallel(n_workers(), prefer="threads", return_as="generator", batch_size=1)
     with one_blas_thread():
-        yield from parallel(delayed(compute)(chunk) for chunk in chunks)
+        yield from parallel(delayed(_apply)(compute, chunk) for chunk in chunks)
+
+
+def _apply(compute: Callable[[Any], Any], chunk: Any) -> Any:
+    with one_blas_thread():  # In another process, the caller's limit does not hold.
+        return compute(chunk)
 
 
 def n_workers() -> int:
@@ -107,6 +134,7 @@ def n_workers() -> int:
 
     backend, asked = get_active_backend()
     # Past 8 threads, waiting for the interpreter lock costs more than another core gains.
+    asked = asked or (-1 if hasattr(backend, "client") else None)
     return int(backend.effective_n_jobs(asked) if asked else min(_n_cores(), 8))
 
 

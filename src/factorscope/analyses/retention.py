@@ -189,7 +189,9 @@ def null_replicates(sample: Sample, common: bool, seed: int) -> Replicates:
     """Set up the null eigenvalues of parallel analysis; none is computed yet."""
     normal = sample.rows is None or sample.cor == "pearson"
     cells = 8 * len(sample.items) ** 2 if sample.rows is None or normal else sample.rows.cells
-    return Replicates(partial(_nulls, sample, common, seed), cells, 250)
+    return Replicates(
+        partial(_nulls, sample, common, seed), cells, 250, 2 * len(sample.items), "n_iter"
+    )
 
 
 def _nulls(sample: Sample, common: bool, seed: int, which: range) -> Array:

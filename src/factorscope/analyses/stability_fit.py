@@ -128,7 +128,13 @@ class Study:
         """Set up the resamples; none is computed yet."""
         wide, reference = self.reference.sample.estimate is None, self.reference
         cells = 40 * reference.loadings.size if wide else self._rows.cells
-        return Replicates(self._refit, cells, 125 if reference.model.method == "pca" else 50)
+        return Replicates(
+            self._refit,
+            cells,
+            125 if reference.model.method == "pca" else 50,
+            reference.loadings.size,
+            "n_boot",
+        )
 
     def _refit(self, which: range) -> Array:
         reference, cases = self.reference, self.case_weights(which)

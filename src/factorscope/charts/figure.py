@@ -33,6 +33,8 @@ class Figure:
         Width and height of the plotting area, if they depend on the data.
     canvas
         Whether there are too many marks to draw as SVG on screen.
+    draggable
+        Whether the screen reports where the pointer is dragged, in pixels of the plotting area.
     fluid
         Whether the screen may narrow the plotting area to fit.
     """
@@ -44,6 +46,7 @@ class Figure:
     shape: tuple[Any, ...] = ()
     canvas: bool = False
     fluid: bool = False
+    draggable: bool = False
 
     def chart(self) -> "alt.TopLevelMixin":
         """Return a self-contained Altair chart."""

@@ -24,6 +24,7 @@ class Polychoric:
         codes, sizes = encode(values)
         self.is_ordinal = sizes <= MAX_CATEGORIES
         self._codes, self._sizes = codes[self.is_ordinal], sizes[self.is_ordinal]
+        self.table_cells = (len(self._sizes) * int(self._sizes.max(initial=0))) ** 2
         self._continuous = values[:, ~self.is_ordinal]
         self._pearson = Pearson(self._continuous) if self._continuous.size else None
 

@@ -60,6 +60,11 @@ def varimax_r(loadings: Array) -> tuple[Array, Array]:
     return rotated * length, ~np.isin(np.arange(len(unit)), active)
 
 
+def varimax_criterion(loadings: Array) -> Array:
+    """Return the summed variance of the squared, Kaiser-normalised loadings."""
+    return _criterion(_normalise(loadings)[0]) / loadings.shape[1]
+
+
 def _normalise(loadings: Array) -> tuple[Array, Array]:
     # The floor keeps an item that loads on nothing from steering by its rounding error.
     length = np.maximum(np.linalg.norm(loadings, axis=2, keepdims=True), 1e-8)

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -157,8 +157,12 @@ def as_numbers(
             raise _ask_for_order(
                 alike, sorted({w for other in alike for w in columns[other].words.values()})
             )
+    # A rating that could not be read must not slip out of its questionnaire unnoticed.
+    read = Counter(stem(name) for name, column in columns.items() if column.mostly_read)
     converted = {
-        name: column.values() for name, column in columns.items() if required or column.mostly_read
+        name: column.values()
+        for name, column in columns.items()
+        if required or column.mostly_read or (read[stem(name)] >= 3 and len(column.words) > 1)
     }
     return converted, list(dict.fromkeys(notes))
 

@@ -130,5 +130,10 @@ def _square(header: list[str], rows: list[list[str]]) -> np.ndarray:
             match = _VALUE.fullmatch(cell)
             if match is None:
                 raise DataError(f"Row {i + 1} holds {cell!r}, which is not a correlation.")
+            if i != j and cell.startswith(("(", "[")):
+                raise DataError(
+                    f"Row {i + 1} holds {cell!r} off the diagonal. If it is negative, write a minus"
+                    " sign."
+                )
             values[i, j] = float(match[1].replace(",", ".")) if match[1] else np.nan
     return values

@@ -118,15 +118,17 @@ def read_embeddings(path: str | PathLike[str]) -> Embeddings:
             ]
     else:
         table = open_table(file, None).frame
+        text = table.select_dtypes(exclude="number")
+        table = table.assign(**as_numbers(text, None, False, table.shape[1])[0])
+        if len(table) > 2 and _is_summary_row(table.select_dtypes("number")):
+            table = table.iloc[:-1]
         words = [
             name
-            for name in table.columns[:2]
+            for name in table.columns
             if is_identifier(name) or table[name].dtype.kind not in "iuf"
         ]
-        vectors, texts = (
-            table.drop(columns=words).reset_index(drop=True),
-            [table[name].astype(str).tolist() for name in words],
-        )
+        vectors = table.drop(columns=words).reset_index(drop=True)
+        texts = [table[name].astype(str).tolist() for name in words[:2]]
     if any(len(column) != len(vectors) for column in texts):
         raise DataError(f"{file.name} has {len(vectors)} vectors, and another number of names.")
     labels = dict(zip(texts[0], texts[-1], strict=True)) if texts else None

@@ -53,7 +53,10 @@ class ChartHost(anywidget.AnyWidget):
                 self.view = {}
                 return
             self.spec, self.datasets = figure.skeleton(), figure.data
-            self.view = {key: getattr(figure, key) for key in ("params", "size", "canvas", "fluid")}
+            self.view = {
+                key: getattr(figure, key)
+                for key in ("params", "size", "canvas", "fluid", "draggable")
+            }
 
     def follow(self, param: str, slider: ipywidgets.Widget) -> None:
         """Tie a parameter to a slider inside the browser, with no round trip to the kernel."""

@@ -5,11 +5,20 @@ from functools import partial
 from html import escape
 from typing import Any
 
+import anywidget
 import ipywidgets as ui
 import numpy as np
+import traitlets
 
+from factorscope.assets import asset
 from factorscope.errors import DataError
-from factorscope.explorers.state import State
+
+
+class Styles(anywidget.AnyWidget):
+    """Brings the style sheet to the page."""
+
+    _esm = "export default { render() {} }"
+    _css = asset("widgets", "workbench.css")
 
 
 def styled(widget: Any, *classes: str) -> Any:
@@ -57,15 +66,23 @@ def table_html(headings: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
     return f"<div><table>{line('th', headings)}{body}</table></div>"
 
 
-def help_for(state: State, name: str) -> str:
+def help_for(state: traitlets.HasTraits, name: str) -> str:
     """Return a setting's one-line explanation."""
     setting = getattr(type(state), name)
     return str(setting.__doc__) if isinstance(setting, property) else setting.help
 
 
-def bind(state: State, name: str, label: str, control: Any) -> Any:
+def _explain(control: Any, label: str, explanation: str) -> Any:
+    control.description, control.tooltip = label, explanation
+    if isinstance(control, ui.Dropdown):  # A labelled drop-down list ignores its tooltip.
+        control.description_allow_html = True
+        control.description = f'<span title="{escape(explanation)}">{escape(label)}</span>'
+    return control
+
+
+def bind(state: traitlets.HasTraits, name: str, label: str, control: Any) -> Any:
     """Keep a control and a setting equal, whichever changes."""
-    control.description, control.tooltip = label, help_for(state, name)
+    _explain(control, label, help_for(state, name))
     quiet = False
 
     def show(_change: Any = None) -> None:
@@ -90,13 +107,15 @@ def bind(state: State, name: str, label: str, control: Any) -> Any:
     return styled(control, "control", name)
 
 
-def slider(state: State, name: str, label: str, low: float, high: float, step: float = 1) -> Any:
+def slider(
+    state: traitlets.HasTraits, name: str, label: str, low: float, high: float, step: float = 1
+) -> Any:
     """Return a slider for a whole number or, with a fractional step, a coefficient."""
     kind = ui.IntSlider if isinstance(step, int) else ui.FloatSlider
     return bind(state, name, label, kind(min=low, max=high, step=step))
 
 
-def choice(state: State, name: str, label: str, options: Mapping[Any, str]) -> Any:
+def choice(state: traitlets.HasTraits, name: str, label: str, options: Mapping[Any, str]) -> Any:
     """Return a drop-down list of values, each shown by its text."""
     pairs = [(text, value) for value, text in options.items()]
     return bind(state, name, label, ui.Dropdown(options=pairs))
@@ -105,9 +124,9 @@ def choice(state: State, name: str, label: str, options: Mapping[Any, str]) -> A
 class Menu:
     """A drop-down list for a setting whose options depend on the data or the results."""
 
-    def __init__(self, state: State, name: str, label: str) -> None:
+    def __init__(self, state: traitlets.HasTraits, name: str, label: str) -> None:
         self._state, self._name, self._quiet = state, name, False
-        dropdown = ui.Dropdown(description=label, tooltip=help_for(state, name))
+        dropdown = _explain(ui.Dropdown(), label, help_for(state, name))
         self.widget = styled(dropdown, "control", name)
         dropdown.observe(self._store, "value")
 
@@ -128,12 +147,12 @@ class Menu:
             setattr(self._state, self._name, change.new)
 
 
-def toggle(state: State, name: str, label: str) -> Any:
+def toggle(state: traitlets.HasTraits, name: str, label: str) -> Any:
     """Return a tick box."""
     return bind(state, name, label, ui.Checkbox(indent=False))
 
 
-def ticks(state: State, name: str, options: Mapping[str, str]) -> Any:
+def ticks(state: traitlets.HasTraits, name: str, options: Mapping[str, str]) -> Any:
     """Return a tick box for each value that a setting's tuple can hold."""
     boxes = {key: ui.Checkbox(description=text, indent=False) for key, text in options.items()}
 

@@ -15,6 +15,7 @@ from factorscope.explorers.state import State
 from factorscope.export.documents import save_tables
 from factorscope.export.files import write_atomically
 from factorscope.export.findings import Findings
+from factorscope.export.page import slider_page
 from factorscope.export.report import report
 from factorscope.export.script import script
 
@@ -76,6 +77,10 @@ class Exporting(State):
         return write_atomically(
             Path(path).expanduser(), report(self.findings(*["Subjects"] * subjects), subjects)
         )
+
+    def save_page(self, path: str | PathLike[str]) -> Path:
+        """Save the hierarchy and replication views as one offline page whose sliders work."""
+        return write_atomically(Path(path).expanduser(), slider_page(self.findings()))
 
     def save_tables(self, path: str | PathLike[str]) -> Path:
         """Save all tables in APA style as .xlsx, .docx or .tex."""

@@ -65,7 +65,7 @@ class ItemPicker:
             styled(self._codes, "missing_codes"),
             styled(self._scale, "scale"),
         )
-        self.widget = column(*boxes, self._refusal, self._columns, style="editor")
+        self.widget = column(self._refusal, self._columns, *boxes, style="editor")
 
     def draw(self) -> None:
         state, original = self._state, self._state.original

@@ -62,11 +62,11 @@ def _choice(default: Any, choices: Collection[Any], help: str) -> Setting:
     return Setting(default, check, help)
 
 
-def _count(default: int, help: str, low: int = 1, high: int = MAX_REPLICATES) -> Setting:
+def count_setting(default: int, help: str, low: int = 1, high: int = MAX_REPLICATES) -> Setting:
     return Setting(default, lambda name, value: check_whole(name, value, low, high), help)
 
 
-def _share(default: float, help: str) -> Setting:
+def share_setting(default: float, help: str) -> Setting:
     return Setting(default, check_share, help)
 
 
@@ -131,26 +131,34 @@ class Settings(traitlets.HasTraits):
     missing = _choice(
         "pairwise", MISSING, "Use all rows that hold a pair, complete rows only, or FIML."
     )
-    n_splits = _count(200, "How many times the rows are split into random halves.")
-    seed = _count(0, "The same seed gives the same random draws.", 0, 2**32 - 1)
+    n_splits = count_setting(200, "How many times the rows are split into random halves.")
+    seed = count_setting(0, "The same seed gives the same random draws.", 0, 2**32 - 1)
     by = Setting(None, _text, "Compare the two groups of a column instead of random halves.")
-    replication_threshold = _share(0.9, "A factor replicates if its halves correlate this much.")
-    edge_cut = _share(0.3, "Hide edges weaker than this. It changes only the picture.")
-    redundancy = _share(0.9, "Factors at different levels that correlate this much are redundant.")
+    replication_threshold = share_setting(
+        0.9, "A factor replicates if its halves correlate this much."
+    )
+    edge_cut = share_setting(0.3, "Hide edges weaker than this. It changes only the picture.")
+    redundancy = share_setting(
+        0.9, "Factors at different levels that correlate this much are redundant."
+    )
     criterion = _choice("direct", CRITERIA, "Compare with the chain's bottom or with the parent.")
     hide_pruned = traitlets.Bool(False, help="Show only the factors that are kept.")
     manual = Setting((), _factors, "Factors pruned by hand.")
     bootstrap = traitlets.Bool(False, help="Resample the rows to put an interval on each edge.")
-    n_boot = _count(500, "How many times the rows are resampled.")
+    n_boot = count_setting(500, "How many times the rows are resampled.")
     conf = Setting(0.95, partial(check_share, ends=False), "The confidence level of each interval.")
     criteria = Setting(
         tuple(retention.CRITERIA), retention.check_criteria, "Compute this criterion."
     )
-    retention_k = _count(8, "The most factors that the criteria consider.", high=MAX_LEVELS)
-    n_iter = _count(500, "How many random data sets parallel analysis compares with.")
+    retention_k = count_setting(8, "The most factors that the criteria consider.", high=MAX_LEVELS)
+    n_iter = count_setting(500, "How many random data sets parallel analysis compares with.")
     efa_rotation = _choice("oblimin", ROTATE, "How this level's loadings are rotated.")
-    loading_cut = _share(0.3, "Loadings from this size on are bold. It changes only the picture.")
-    top_share = _share(0.1, "The share of subjects that counts as the top. Nothing is refitted.")
+    loading_cut = share_setting(
+        0.3, "Loadings from this size on are bold. It changes only the picture."
+    )
+    top_share = share_setting(
+        0.1, "The share of subjects that counts as the top. Nothing is refitted."
+    )
     cluster = Setting(None, _text, "Resample the groups of this column whole.")
     strata = Setting(None, _text, "Resample within the groups of this column.")
     subjects = Setting((), lambda _, ids: tuple(ids), "The subjects shown in detail.")
@@ -159,9 +167,15 @@ class Settings(traitlets.HasTraits):
     )
     ld = traitlets.Bool(False, help="Let items' residuals depend on each other.")
     sweep = traitlets.Bool(False, help="Also fit this design with up to three more factors.")
-    pip_threshold = _share(0.5, "Keep a loading whose inclusion probability is at least this.")
-    soft_anchor = _share(0.8, "Refill the grid: free the cells with at least this membership.")
-    soft_exclude = _share(0.2, "Refill the grid: fix the cells with less membership at zero.")
+    pip_threshold = share_setting(
+        0.5, "Keep a loading whose inclusion probability is at least this."
+    )
+    soft_anchor = share_setting(
+        0.8, "Refill the grid: free the cells with at least this membership."
+    )
+    soft_exclude = share_setting(
+        0.2, "Refill the grid: fix the cells with less membership at zero."
+    )
     q_scores = traitlets.Any(None, help="Graded membership; by default, from the selected level.")
     q_codes = Setting(
         None, lambda _, value: Codes.of(value), "The Q matrix; None follows the level."

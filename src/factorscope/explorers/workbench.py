@@ -6,16 +6,14 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-import anywidget
 import ipywidgets as ui
 import traitlets
 from IPython.display import display
 
-from factorscope.assets import asset
 from factorscope.charts.figure import Figure
 from factorscope.errors import check_choice
 from factorscope.explorers.compare_panel import ComparePanel
-from factorscope.explorers.controls import column, styled
+from factorscope.explorers.controls import Styles, column, styled
 from factorscope.explorers.data_panel import DataPanel
 from factorscope.explorers.design_panel import DesignPanel
 from factorscope.explorers.export_menu import ExportMenu
@@ -31,6 +29,7 @@ from factorscope.explorers.subjects_panel import SubjectsPanel
 from factorscope.export.documents import render_tables
 from factorscope.export.figures import render, save_figure
 from factorscope.export.findings import Findings
+from factorscope.export.page import slider_page
 from factorscope.export.report import report
 from factorscope.export.scores import scores_csv
 from factorscope.export.script import script
@@ -45,11 +44,6 @@ PANELS: dict[str, Callable[[Exporting], Panel]] = {
     "Design": DesignPanel,
     "Compare": ComparePanel,
 }
-
-
-class _Styles(anywidget.AnyWidget):
-    _esm = "export default { render() {} }"
-    _css = asset("widgets", "workbench.css")
 
 
 class Workbench(Exporting):
@@ -84,7 +78,7 @@ class Workbench(Exporting):
         styled(self._tabs, "tabs" if len(panels) > 1 else "alone")
         self._tabs.selected_index = self._titles.index(self.panel)
         self._tabs.observe(self._switch, "selected_index")
-        self._widget = column(_Styles(), self._header.widget, self._tabs, style="workbench")
+        self._widget = column(Styles(), self._header.widget, self._tabs, style="workbench")
         live_class = f"fs-{uuid4().hex}"
         self._widget.add_class(live_class)
         self._still = Still(live_class)
@@ -136,6 +130,7 @@ class Workbench(Exporting):
             "scores": lambda: scores_csv(self.hierarchy),
             "report": lambda: report(self.findings(*["Subjects"] * subjects), subjects),
             "analysis": lambda: script(self.findings()).encode(),
+            "sliders": lambda: slider_page(self.findings()),
             "settings": self.settings_json,
         }
         return makers[what]()

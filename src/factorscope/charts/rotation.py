@@ -1,0 +1,98 @@
+"""Two axes turned through the items' loadings, and the varimax criterion at every angle."""
+
+import numpy as np
+import pandas as pd
+
+from factorscope.charts.figure import Figure, Rows, rows
+from factorscope.charts.grammar import Spec, at, marks, number, tooltip, where
+from factorscope.charts.theme import AMBER, BLUE, CHARACTER_WIDTH, GREY, INK
+from factorscope.text import shorten, text_width
+
+RADIUS = 160
+
+
+def plane_figure(unrotated: pd.DataFrame, angle: float) -> Figure:
+    """Draw the items, which stay where they are, and the axes at `angle` degrees."""
+    x, y = RADIUS * (1 + unrotated.iloc[:, 0]), RADIUS * (1 - unrotated.iloc[:, 1])
+    placed: list[tuple[float, ...]]
+    items, placed = rows(x=x, y=y, item=[shorten(name, 10) for name in unrotated.index]), []
+    for item in items:
+        half = text_width(item["item"]) * CHARACTER_WIDTH / 2
+        spots = [
+            (item["x"] + dx * (half + 7), item["y"] + dy) for dy in (0, -11, 11) for dx in (1, -1)
+        ]
+        clear = (
+            s
+            for s in spots
+            if all(
+                abs(s[0] - a) > half + wide or abs(s[1] - b) > 9
+                for a, b, wide in [*placed, *((i["x"], i["y"], 4) for i in items)]
+            )
+        )
+        if spot := next(clear, None):
+            item["left"], item["top"] = spot
+            placed.append((*spot, half))
+    axes: Rows = []
+    for j, turn in enumerate(np.radians([angle, angle + 90]).tolist(), 1):
+        dx, dy = RADIUS * float(np.cos(turn)), -RADIUS * float(np.sin(turn))
+        ends = {"x": RADIUS - dx, "y": RADIUS - dy, "x2": RADIUS + dx, "y2": RADIUS + dy}
+        axes.append(
+            ends
+            | {
+                "left": RADIUS + 0.9 * dx + 0.08 * dy,
+                "top": RADIUS + 0.9 * dy - 0.08 * dx,
+                "text": f"F{j}",
+            }
+        )
+    data = {"items": items, "axes": axes, "frame": [{"x": RADIUS, "y": RADIUS}]}
+    return Figure(_plane_template, data, size=(2 * RADIUS, 2 * RADIUS), canvas=True, draggable=True)
+
+
+def _plane_template() -> Spec:
+    layers = [
+        # The larger, unseen ring keeps the picture from shifting as the handles move.
+        marks("frame", "point", at(), size=(2 * RADIUS + 24) ** 2, opacity=0),
+        marks("frame", "point", at(), size=(2 * RADIUS) ** 2, color=GREY, strokeWidth=1),
+        marks("axes", "rule", at("x", "y", "x2", "y2"), name="axis", color=INK, strokeWidth=1.5),
+        marks(
+            "axes",
+            "point",
+            at("x2", "y2"),
+            name="handle",
+            size=220,
+            fill=AMBER,
+            stroke=INK,
+            opacity=1,
+        ),
+        marks("axes", "text", at("left", "top", text="text"), fontWeight="bold"),
+        marks(
+            "items",
+            "circle",
+            at() | tooltip(item="Item"),
+            name="item",
+            color=BLUE,
+            size=55,
+            opacity=1,
+        ),
+        marks("items", "text", at("left", "top", text="item"), where("isValid(datum.left)")),
+    ]
+    return {"layer": layers}
+
+
+def criterion_figure(curve: pd.Series, angle: float, value: float) -> Figure:
+    """Draw the criterion by angle, with the current one marked."""
+    data = {
+        "curve": rows(angle=curve.index, value=curve),
+        "now": [{"angle": angle, "value": value}],
+    }
+    return Figure(_criterion_template, data, size=(230, 200))
+
+
+def _criterion_template() -> Spec:
+    ticks = {"values": [-90, -45, 0, 45, 90]}
+    x = number(
+        "angle", title="Angle in degrees", scale={"domain": [-90, 90], "nice": False}, axis=ticks
+    )
+    xy = {"x": x, "y": number("value", title="Varimax criterion")}
+    now = marks("now", "point", xy, name="now", size=130, fill=AMBER, stroke=INK, opacity=1)
+    return {"layer": [marks("curve", "line", xy, color=BLUE), now]}
