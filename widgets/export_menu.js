@@ -2,10 +2,10 @@ function render({ model, el, signal }) {
   const download = downloader(model);
   const select = (ariaLabel, options) =>
     element("select", { ariaLabel, title: ariaLabel }, ...options.map(([value, text]) => element("option", { value }, text)));
-  const tick = () => element("input", { type: "checkbox" });
+  const tick = (title) => element("input", { type: "checkbox", title });
   const width = select("Figure width", [["", "as on screen"], ["single", "85 mm"], ["double", "175 mm"]]);
   const dpi = select("Resolution of a PNG", [["300", "300 dpi"], ["600", "600 dpi"], ["150", "150 dpi"]]);
-  const [grey, subjects] = [tick(), tick()];
+  const [grey, subjects] = [tick("For print without colour"), tick("List every subject with id and rank")];
   const options = () => ({ width: width.value || null, dpi: +dpi.value, greyscale: grey.checked, subjects: subjects.checked });
   const file = (text, what, kind, title) =>
     element("button", { title, onclick: () => download({ what, kind, ...options() }, `${what}.${kind}`) }, text);

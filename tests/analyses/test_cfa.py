@@ -96,6 +96,7 @@ def test_published_figures_and_relations():
     assert result.table.loc["efa", ["chisq", "df"]].tolist() == pytest.approx(
         [22.897, 12], abs=1e-3
     )
+    assert fits["efa"].fit["bic"] == pytest.approx(result.table.loc["efa", "bic"], abs=1e-5)
     tests = result.tests.set_index(["restricted", "general"])
     assert tests.loc[("orthogonal", "oblique"), "chisq"] == pytest.approx(
         153.527 - 85.306, abs=1e-3

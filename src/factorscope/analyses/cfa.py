@@ -261,7 +261,8 @@ class Cfa(Result):
 
     @cached_property
     def _information(self) -> Array:
-        return self.optimum.information(self.model.cells.free())
+        """The expected information; exact only for complete rows."""
+        return self.optimum.rough_information(self.model.cells.free())
 
     @cached_property
     def _identified(self) -> bool:

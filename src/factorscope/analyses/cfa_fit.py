@@ -87,7 +87,7 @@ def fit_cfa(
     _check_identified(model, theta)
     if observed.has_holes:  # The fit to the saturated estimates is close, and costs nothing in n.
         theta = fit_to_matrix(model, observed.covariance, theta).implied.theta
-    best = maximise(cells, observed.likelihood, theta, 50 if observed.has_holes else 200)
+    best = maximise(cells, observed.likelihood, theta)
     if not np.isfinite(best.point.loglik):
         raise DataError("The fixed values allow no valid covariance matrix. Free some of them.")
     return Cfa(observed, model, _first_loadings_positive(model, best), robust)

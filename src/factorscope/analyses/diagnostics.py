@@ -4,7 +4,13 @@ import numpy as np
 
 from factorscope.analyses.sample import Sample
 from factorscope.core.factoring import Model
-from factorscope.core.fit_indices import efa_df, efa_indices, srmr
+from factorscope.core.fit_indices import (
+    efa_df,
+    efa_indices,
+    likelihood_indices,
+    normal_loglik,
+    srmr,
+)
 from factorscope.core.linalg import Array
 from factorscope.data.embeddings import Embeddings
 from factorscope.errors import ConvergenceWarning, HeywoodWarning, listing, plural
@@ -23,6 +29,21 @@ def fit_statistics(sample: Sample, model: Model, common: Array, k: int) -> dict[
     result = efa_indices(sample.matrix, implied, k, sample.effective_n) | result
     if sample.cor == "polychoric":  # The statistic is not chi-square distributed there.
         del result["p"]
+    n, rows = sample.n_obs, sample.rows
+    if (
+        model.method == "ml"
+        and sample.cor == "pearson"
+        and n
+        and (rows is None or rows.is_complete)
+    ):
+        # The full likelihood, on the items' own scales as in a confirmatory fit.
+        sds = np.ones(len(implied)) if rows is None else rows.moments[1]
+        loglik = (
+            normal_loglik(sample.matrix, implied, n) - n * np.log(sds * np.sqrt(1 - 1 / n)).sum()
+        )
+        result |= likelihood_indices(
+            float(loglik), len(sds) * (len(sds) + 1) // 2 - result["df"], n
+        )
     return result
 
 

@@ -82,7 +82,7 @@ class Efa(Result):
 
     @cached_property
     def fit(self) -> dict[str, float]:
-        """The fit statistics that apply, under any rotation. For AIC and BIC, use `compare`."""
+        """The fit statistics that apply; they do not depend on the rotation."""
         return fit_statistics(self.sample, self.model, self._common, len(self.factors))
 
     @property

@@ -54,7 +54,7 @@ def prepare(data: Any, cor: str, missing: str, n_obs: int | None = None) -> Samp
         if dropped := len(rows.used) - n_obs:
             why = "missing answers" if missing == "listwise" else "no answers"
             notes.append(f"Left out {plural(dropped, 'row')} with {why}.")
-        if n_obs < len(source.labels) and cor == "pearson" and not np.isnan(rows.values).any():
+        if n_obs < len(source.labels) and cor == "pearson" and rows.is_complete:
             return Sample(source, cor, missing, None, n_obs, rows, notes)
         raw = rows.estimator(np.ones((1, n_obs)))[0]
         if missing == "fiml" and np.isnan(raw).any():

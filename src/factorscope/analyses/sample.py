@@ -55,6 +55,10 @@ class Rows:
         matrices[defined] = smooth(matrices[defined])[0]
         return matrices
 
+    @property
+    def is_complete(self) -> bool:
+        return bool(self.pair_counts.min() == len(self.values))
+
     @cached_property
     def cells(self) -> int:
         """About how many floats one resample takes to correlate and to fit."""
@@ -140,7 +144,7 @@ class Sample:
         if self.rows is None:
             return f"{size} · {len(self.items):,} items · correlation matrix"
         fewest, most = self.rows.pair_counts.min(), self.rows.pair_counts.max()
-        if fewest < len(self.rows.values):
+        if not self.rows.is_complete:
             size += f" ({fewest:,.0f}–{most:,.0f} per pair)"
         kind = f"{CORRELATIONS[self.cor]}, {MISSING[self.missing]}"
         return f"{size} · {len(self.items):,} items · {kind}"

@@ -225,7 +225,9 @@ def row_policy(missing: str) -> str:
 def _standardised(sample: Sample) -> Array:
     assert sample.rows is not None
     means, sds = sample.rows.moments
-    return (sample.rows.values - means) / sds
+    z = np.subtract(sample.rows.values, means, order="C")
+    z /= sds
+    return z
 
 
 def _path(
@@ -276,7 +278,7 @@ def fit_vbfa(
         )
         a, b = _path("tau_prior", tau_prior or (1, len(items)))
         dependence = Dependence(pairs.to_numpy(), _path("x0", x0, slab), slab, penalty, (a, b))
-    if sample.rows is not None and sample.rows.pair_counts.min() < sample.n_obs:
+    if sample.rows is not None and not sample.rows.is_complete:
         data = Moments.of_rows(_standardised(sample))
     else:
         data = Moments.of_matrix(sample.matrix, sample.n_obs)

@@ -48,8 +48,10 @@ class Likelihood:
             filled, unsure = self._fill(mean, precision)
             lost = precision @ unsure @ precision
             total = filled.sum(axis=0) + self.n_whole * (self.mean - mean)
-            mean = mean + np.linalg.solve(self.n * precision - lost, precision @ total)
-            filled = self._fill(mean, precision)[0]
+            step = np.linalg.solve(self.n * precision - lost, precision @ total)
+            if step @ precision @ step > 1e-15:
+                mean = mean + step
+                filled = self._fill(mean, precision)[0]
             log_determinant += self.holes.log_determinant(precision)
         shift = self.mean - mean
         products = self.n_whole * (self.covariance + np.outer(shift, shift)) + filled.T @ filled

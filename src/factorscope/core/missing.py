@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from factorscope.core.linalg import Array, ridged_inverse
+from factorscope.core.linalg import Array, diagonal, ridged_inverse
 from factorscope.core.pearson import row_blocks
 
 
@@ -38,7 +38,7 @@ class Holes:
         total = 0.0
         for _, patterns, pattern_of in self._groups:
             blocks = precision[patterns[:, :, None], patterns[:, None]]
-            total += np.linalg.slogdet(blocks).logabsdet[pattern_of].sum()
+            total += 2 * np.log(diagonal(np.linalg.cholesky(blocks))).sum(axis=1)[pattern_of].sum()
         return total
 
     def fill(self, deviations: Array, precision: Array, weights: Array | None = None) -> Array:
@@ -48,13 +48,14 @@ class Holes:
         """
         n_fits, _, p = deviations.shape
         total = np.zeros(n_fits * p * p)
-        pulls = deviations @ precision
         for rows, patterns, pattern_of in self._groups:
             cells = patterns[:, :, None] * p + patterns[:, None, :]
             block = precision.reshape(n_fits, -1)[:, cells]
             covariance = 1 / block if block.shape[-1] == 1 else np.linalg.inv(block)
-            holes = (slice(None), rows[:, None], patterns[pattern_of])
-            deviations[holes] = -np.einsum("brij,brj->bri", covariance[:, pattern_of], pulls[holes])
+            holes = patterns[pattern_of]
+            pulls = np.take_along_axis(deviations[:, rows] @ precision, holes[None], axis=2)
+            means = np.einsum("brij,brj->bri", covariance[:, pattern_of], pulls)
+            deviations[:, rows[:, None], holes] = -means
             if weights is not None:
                 firsts = np.searchsorted(pattern_of, np.arange(len(patterns)))
                 covariance *= np.add.reduceat(weights[:, rows], firsts, axis=1)[..., None, None]
@@ -71,10 +72,7 @@ def impute(standardised: Array, matrix: Array) -> Array:
     mask = np.isnan(standardised)
     sparse = mask.mean(axis=1) > 0.5
     mask[sparse] = False
-    rows = np.flatnonzero(mask.any(axis=1))
-    if rows.size:
-        filled = np.nan_to_num(standardised[rows], copy=False)
-        Holes(mask[rows]).fill(filled[None], ridged_inverse(matrix[None]))
-        standardised[rows] = filled
+    standardised[mask] = 0
+    Holes(mask).fill(standardised[None], ridged_inverse(matrix[None]))
     standardised[sparse] = np.nan
     return standardised

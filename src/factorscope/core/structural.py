@@ -10,6 +10,7 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg.lapack import dposv
 
+from factorscope.core.information import trace_products
 from factorscope.core.likelihood import Likelihood, Point
 from factorscope.core.linalg import Array
 
@@ -86,6 +87,13 @@ class Optimum:
         cells = self.point.observed(*self.implied.directions(free))
         return free.spread.T @ (cells - self.implied.bend(free, self.point.slope)) @ free.spread
 
+    def rough_information(self, free: Cells) -> Array:
+        """Return the information without the holes' corrections row by row; it has the same rank."""
+        point = self.point
+        typical = point.mean_information / point.data.n  # The average row's precision.
+        cells = point.data.n * trace_products(*self.implied.directions(free), typical)
+        return free.spread.T @ cells @ free.spread
+
     def information(self, free: Cells) -> Array:
         """Return the expected information of the parameters."""
         return free.spread.T @ self.point.expected(*self.implied.directions(free)) @ free.spread
@@ -96,6 +104,8 @@ def maximise(cells: Cells, data: Likelihood, theta: Array, max_steps: int = 200)
     free, implied = cells.free(), Implied(cells, theta)
     now = Optimum(implied, data.at(implied.sigma), False)
     damping, gain = 1e-10, np.inf
+    # With many holes and parameters, one exact Hessian costs more than all the scoring steps.
+    near = 0.02 * ((data.mask.sum(axis=1) ** 2).sum() * len(free.row) ** 2 < 1e9)
     for _ in range(max_steps if np.isfinite(now.point.loglik) else 0):
         u, v = now.implied.directions(free)
         gradient = np.einsum("ic,ic->c", u, now.point.slope @ v) @ free.spread
@@ -103,10 +113,10 @@ def maximise(cells: Cells, data: Likelihood, theta: Array, max_steps: int = 200)
             return replace(now, converged=True)
         # Scoring is the safer of the two until the optimum is near.
         step, failed = (
-            _solve(now.hessian(free), gradient, damping) if gain < 0.02 else (theta, True)
+            _solve(now.hessian(free), gradient, damping) if gain < near else (theta, True)
         )
         if failed:
-            step, failed = _solve(now.information(free), gradient, damping)
+            step, failed = _solve(now.rough_information(free), gradient, damping)
         gain = gradient @ step / data.n
         if not failed and gain < 1e-13:
             return replace(now, converged=True)

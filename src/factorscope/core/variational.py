@@ -48,7 +48,10 @@ class Posterior:
 
 @dataclass(frozen=True)
 class Moments:
-    """Standardised data, reduced to the complete rows' cross-products and the other rows."""
+    """Standardised data, reduced to the complete rows' cross-products and the other rows.
+
+    A fit writes its estimates into the holes of `rows`.
+    """
 
     n: int
     products: Array
@@ -60,7 +63,9 @@ class Moments:
         holes = np.isnan(z)
         incomplete = holes.any(axis=1)
         whole = z[~incomplete]
-        return cls(len(z), whole.T @ whole, np.nan_to_num(z[incomplete]), holes[incomplete])
+        return cls(
+            len(z), whole.T @ whole, np.nan_to_num(z[incomplete], copy=False), holes[incomplete]
+        )
 
     @classmethod
     def of_matrix(cls, correlations: Array, n: int) -> "Moments":
@@ -78,10 +83,12 @@ class Variational:
         self._free, self._open, self._sure = 1.0 * (q != 0), 1.0 * (q == -1), 1.0 * (q == 1)
         self._n_open = self._open.sum()
         p, k = q.shape
-        self._eye, self._rows = np.eye(k), data.rows.copy()
+        self._eye, self._rows = np.eye(k), data.rows
         self._ones = np.ones(k)
         self._holes = np.nonzero(data.mask)
         self._patterns = Holes(data.mask) if dependence else None
+        self._unsure = np.zeros((p, p))
+        self._observed = data.products.diagonal() + np.einsum("ij,ij->j", data.rows, data.rows)
         self._lacking = data.mask.sum(axis=0)
         self._cells = np.nonzero(q)
         # M, v, O or w, G, the two inclusion rates, and the incomplete rows' scores.
@@ -126,7 +133,7 @@ class Variational:
             edge_pip=self._edge_pip if self._dependence else np.zeros((p, p)),
             scorer=self._scorer * sign,
             filled=self._rows,
-            correlations=to_correlation(self._yy),
+            correlations=to_correlation(self._products()),
             elbo=None if self._dependence else self._elbo(v0, x),
             stages=stages,
         )
@@ -142,12 +149,15 @@ class Variational:
     def _step(self, v0: float, x0: float, x: Array) -> Array:
         m, v, o, g, (rho, tau), e = self._unpack(x)
         n, k, eye = self._data.n, len(g), self._eye
-        yy, self._yy = self._complete(e @ m.T, o) if len(e) else (self._data.products,) * 2
+        squares = self._complete(e, m, o) if len(e) else self._data.products.diagonal()
         w, om = (o.diagonal(), o @ m) if self._dependence else (o, o[:, None] * m)
 
         covariance = dgesv(m.T.dot(om) + g + eye * w.dot(v), eye)[2]
         scorer = om.dot(covariance)
-        f = yy.dot(scorer)
+        e = self._rows.dot(scorer)
+        f = self._data.products.dot(scorer)
+        if len(e):
+            f += e.T.dot(self._rows).T
         h = scorer.T.dot(f) + n * covariance
         scale = np.sqrt(n / h.diagonal())
         f *= scale
@@ -157,7 +167,7 @@ class Variational:
             g = dgesv(h + eye, (n + k + 2) * eye)[2]
 
         if not self._dependence:
-            misfit = self._yy.diagonal() + (m * (m.dot(h) - 2 * f) + n * v).dot(self._ones)
+            misfit = squares + (m * (m.dot(h) - 2 * f) + n * v).dot(self._ones)
             o = w = (n + 2) / (0.2 + misfit)
         odds = (m * m + v) * ((1 / v0 - 1) / 2) + (log(v0) / 2 + log(rho / (1 - rho)))
         self._pip = pip = expit(odds) * self._open
@@ -173,19 +183,24 @@ class Variational:
             for column, own, pull, others in zip(m, gain, f.T, h - n * eye, strict=True):
                 np.multiply(own, pull - others.dot(m), out=column)
             m = m.T
-        return np.concatenate((m, v, o, g, (rho, tau), self._rows.dot(self._scorer)), axis=None)
+        return np.concatenate((m, v, o, g, (rho, tau), e * scale), axis=None)
 
-    def _complete(self, expected: Array, o: Array) -> tuple[Array, Array]:
-        """Fill the holes with their conditional means. Returns Y'Y as filled, and as expected."""
+    def _complete(self, e: Array, m: Array, o: Array) -> Array:
+        """Fill the holes with their conditional means. Returns the diagonal of the expected Y'Y."""
+        rows, items = self._holes
+        means = np.einsum("ik,ik->i", e.take(rows, axis=0), m.take(items, axis=0))
         if self._patterns:
-            deviations = np.where(self._data.mask, 0, self._rows - expected)[None]
-            unsure = self._patterns.fill(deviations, o[None], np.ones((1, len(expected))))[0]
-            expected = expected + deviations[0]
+            deviations = np.where(self._data.mask, 0, self._rows - e @ m.T)[None]
+            self._unsure = self._patterns.fill(deviations, o[None], np.ones((1, len(e))))[0]
+            means += deviations[0][rows, items]
         else:
-            unsure = np.diag(self._lacking / o)
-        self._rows[self._holes] = expected[self._holes]
-        filled = self._data.products + self._rows.T @ self._rows
-        return filled, filled + unsure
+            self._unsure = np.diag(self._lacking / o)
+        self._rows[rows, items] = means
+        return self._observed + np.bincount(items, means * means, len(m)) + self._unsure.diagonal()
+
+    def _products(self) -> Array:
+        """Return the expected Y'Y, which an iteration needs whole only with local dependence."""
+        return self._data.products + self._rows.T @ self._rows + self._unsure
 
     def _coupled_loadings(self, m: Array, o: Array, f: Array, h: Array, prior: Array) -> Array:
         """Update cell by cell, row by row, which is one triangular solve."""
@@ -207,7 +222,7 @@ class Variational:
         (a, b), undecided = self._dependence.prior, np.triu(codes == -1, 1)
         tau = (g[undecided].sum() + a - 1) / max(a + b - 2 + undecided.sum(), 1)
         half = (m @ h / 2 - f) @ m.T
-        residual = (self._yy + half + half.T) / n + np.diag(v.sum(axis=1))
+        residual = (self._products() + half + half.T) / n + np.diag(v.sum(axis=1))
         penalty = np.where(codes == 0, np.inf, x1 * g + x0 * (1 - g))
         np.fill_diagonal(penalty, self._dependence.diagonal)
         return glasso(residual, penalty, o, self._tolerance / 100), min(max(tau, 1e-12), 1 - 1e-12)

@@ -72,9 +72,10 @@ def help_for(state: traitlets.HasTraits, name: str) -> str:
     return str(setting.__doc__) if isinstance(setting, property) else setting.help
 
 
-def _explain(control: Any, label: str, explanation: str) -> Any:
+def explained(control: Any, label: str, explanation: str) -> Any:
+    """Give a control its label and its one-line explanation."""
     control.description, control.tooltip = label, explanation
-    if isinstance(control, ui.Dropdown):  # A labelled drop-down list ignores its tooltip.
+    if isinstance(control, ui.Dropdown | ui.Text):  # With a label, these ignore their tooltip.
         control.description_allow_html = True
         control.description = f'<span title="{escape(explanation)}">{escape(label)}</span>'
     return control
@@ -82,7 +83,7 @@ def _explain(control: Any, label: str, explanation: str) -> Any:
 
 def bind(state: traitlets.HasTraits, name: str, label: str, control: Any) -> Any:
     """Keep a control and a setting equal, whichever changes."""
-    _explain(control, label, help_for(state, name))
+    explained(control, label, help_for(state, name))
     quiet = False
 
     def show(_change: Any = None) -> None:
@@ -126,7 +127,7 @@ class Menu:
 
     def __init__(self, state: traitlets.HasTraits, name: str, label: str) -> None:
         self._state, self._name, self._quiet = state, name, False
-        dropdown = _explain(ui.Dropdown(), label, help_for(state, name))
+        dropdown = explained(ui.Dropdown(), label, help_for(state, name))
         self.widget = styled(dropdown, "control", name)
         dropdown.observe(self._store, "value")
 

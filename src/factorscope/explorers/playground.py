@@ -58,6 +58,7 @@ class Playground(Workbench):
     def __init__(self, *, hide_truth: bool = False, seed: int = 0, **settings: Any) -> None:
         self._ready, self._problem = False, html("refusal")
         defaults: dict[str, Any] = {
+            "method": "pca" if hide_truth else "minres",  # Components would overstate the truth.
             "panel": "How many" if hide_truth else "Loadings",
             "k_range": (1, 7 if hide_truth else settings.get("n_factors", 3)),
         }
@@ -146,6 +147,11 @@ class Playground(Workbench):
             if hidden
             else data
         )
+
+    @traitlets.observe("n_factors")
+    def _follow_truth(self, change: traitlets.Bunch) -> None:
+        if self._ready and not self.hide_truth and self.k_range[1] == change.old:
+            self.k_range = (1, change.new)
 
     def _show_truth(self, truth: Truth | None) -> None:
         self._answer.value = (

@@ -11,7 +11,7 @@ from factorscope.charts.subjects import WINDOW, around, spread_over, stability_f
 from factorscope.errors import listing
 from factorscope.explorers.cache import Cache
 from factorscope.explorers.chart_host import ChartHost
-from factorscope.explorers.controls import Menu, row, slider, styled
+from factorscope.explorers.controls import Menu, explained, row, slider, styled
 from factorscope.explorers.panel import Panel
 from factorscope.explorers.state import State
 
@@ -25,10 +25,10 @@ class SubjectsPanel(Panel):
             Menu(state, "cluster", "Clusters"),
             Menu(state, "strata", "Strata"),
         )
-        search = ui.Text(
-            description="Find", placeholder="ids, with commas", continuous_update=False
+        search = ui.Text(placeholder="ids, with commas", continuous_update=False)
+        explained(
+            search, "Find", "Show these subjects; one id alone is shown among its neighbours."
         )
-        search.tooltip = "Show these subjects; one id alone is shown among its neighbours."
         search.observe(self._search, "value")
         self._unknown: list[str] = []
         self._ranked: Any = None
