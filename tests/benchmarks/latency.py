@@ -8,13 +8,16 @@ import numpy as np
 from tests.benchmarks.timing import header, line
 from tests.browser.lab import Notebook, Server, chromium
 
-# Three layers, where our tree has twelve, so the baseline is the easier chart to draw.
+# The baseline rebuilds the same tree. The minimal one has three layers where the tree has fourteen.
 BASELINE = """
 import altair as alt, ipywidgets as ui, pandas as pd, factorscope as fs
 alt.JupyterChart.enable_offline()
-tree = fs.ackwards(fs.datasets.bfi(), 7).chart().to_dict()["datasets"]
+whole = fs.ackwards(fs.datasets.bfi(), 6).chart()
+tree = whole.to_dict()["datasets"]
 nodes, edges = pd.DataFrame(tree["nodes"]), pd.DataFrame(tree["edges"])
 def build(cut):
+    if not MINIMAL:
+        return whole.properties(title=str(cut))
     lines = alt.Chart(edges[edges.r.abs() >= cut]).mark_rule()
     dots = alt.Chart(nodes[["x", "y", "pick"]]).encode(x="x", y="y")
     layers = lines.encode(x="x", y="y", x2="x2", y2="y2"), dots.mark_point()
@@ -50,7 +53,7 @@ GESTURE = """(control, [watched, key]) => new Promise((resolve, reject) => {
 REPEATS = 8
 FRESH = "wb._runner.cache.clear(); wb.hierarchy"
 
-PINNED = "wb.models or (wb.pin('level'), wb.pin_variant('orthogonal'))"
+PINNED = "wb.models or (wb.pin('level'), wb.pin_variant('one-factor'))"
 
 # Name: panel, chart, control, Python run before a gesture, required speed-up.
 CASES = {
@@ -99,8 +102,8 @@ def timings(control, watched, between):
     return np.percentile(times[2:], [50, 95])
 
 
-def baseline(browser, server):
-    nb = Notebook(browser, server, [BASELINE]).run_all()
+def baseline(browser, server, minimal):
+    nb = Notebook(browser, server, [f"MINIMAL = {minimal}{BASELINE}"]).run_all()
     nb.page.wait_for_selector(".baseline .vega-embed :is(svg g, canvas)", state="attached")
     handle = nb.page.locator(".baseline .noUi-handle")
     result = timings(handle, ".baseline .vega-embed", lambda _: nb.page.wait_for_timeout(400))
@@ -127,8 +130,9 @@ def measure(nb, k, panel, chart, setting, before):
 def run(only):
     with TemporaryDirectory() as folder, Server(folder).lab() as server, chromium() as browser:
         header("Data", "Control", "Median (ms)", "95th percentile", "Against baseline")
-        base = baseline(browser, server)
-        line("bfi", "JupyterChart baseline", *base.round().astype(int), "")
+        base, minimal = (baseline(browser, server, minimal) for minimal in (False, True))
+        line("bfi", "Baseline: JupyterChart, the same tree", *base.round().astype(int), "")
+        line("bfi", "JupyterChart, a minimal chart", *minimal.round().astype(int), "")
         for data, (source, k, names) in DATA.items():
             if names := [name for name in names if re.search(only, f"{data} {name}")]:
                 nb = Notebook(

@@ -196,7 +196,7 @@ class Bench:
         expect(self.root).to_be_visible()
         self.page.wait_for_timeout(200)
         expect(self.root.locator("progress")).to_have_count(0, timeout=120_000)
-        self.page.wait_for_timeout(300)
+        self.page.wait_for_timeout(200)
         return self
 
     def tab(self, title):

@@ -9,7 +9,7 @@ from factorscope.core.linalg import Array
 
 _NEAR = 2e-3  # Extrapolation waits until a step is this small, and the basin is settled.
 _MEMORY = 9
-_LEAP = 0.02
+_LEAP = 0.01
 _PATIENCE = 30
 _WINDOW, _FLAT = 100, 1e-3
 

@@ -88,7 +88,7 @@ class Optimum:
         return free.spread.T @ (cells - self.implied.bend(free, self.point.slope)) @ free.spread
 
     def rough_information(self, free: Cells) -> Array:
-        """Return the information without the holes' corrections row by row; it has the same rank."""
+        """Return the information as if every row had the average holes. It is much cheaper."""
         point = self.point
         typical = point.mean_information / point.data.n  # The average row's precision.
         cells = point.data.n * trace_products(*self.implied.directions(free), typical)

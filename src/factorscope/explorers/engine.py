@@ -84,7 +84,19 @@ class Engine(Settings):
 
     def ask(self, task: Task) -> Outcome:
         """Return how far a task has come, and have it run if a redraw is asking."""
+        if not getattr(self._redrawing, "unhurried", True):
+            self._redrawing.urgent.add(task)
         return getattr(self._redrawing, "asked", {}).setdefault(task, self._runner.peek(task))
+
+    @contextmanager
+    def in_background(self) -> Iterator[None]:
+        """In a redraw: what is asked for here is not needed for the picture in view."""
+        before = getattr(self._redrawing, "unhurried", True)
+        self._redrawing.unhurried = True
+        try:
+            yield
+        finally:
+            self._redrawing.unhurried = before
 
     @property
     def progress(self) -> float | None:
@@ -103,14 +115,14 @@ class Engine(Settings):
                 return  # A redraw only ever sets what it is already showing.
             with suppress(RuntimeError):
                 self._loop = asyncio.get_running_loop()
-            self._redrawing.asked, self._redrawing.patient = {}, False
+            vars(self._redrawing).update(asked={}, urgent=set(), patient=False, unhurried=False)
             try:
                 for painter in self._painters:
                     painter()
                 self._wanted = list(self._redrawing.asked)
-                self._runner.want(self._wanted)
+                self._runner.want(self._wanted, set(self._wanted) - self._redrawing.urgent)
             finally:
-                del self._redrawing.asked, self._redrawing.patient
+                vars(self._redrawing).clear()
 
     @contextmanager
     def together(self) -> Iterator[None]:

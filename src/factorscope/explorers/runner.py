@@ -1,14 +1,17 @@
 """Compute what the screen asks for in a worker thread, and drop what it no longer asks for."""
 
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from inspect import isgeneratorfunction
 from itertools import count
+from time import monotonic
 from types import TracebackType
 from typing import Any
 
 from factorscope.explorers.cache import Cache, Task
+
+_PAUSE = 0.15
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,7 @@ class _Job:
     outcome: Outcome = Outcome()
     turn: int = 0
     waiters: int = 0
+    starts_at: float = 0.0  # On the monotonic clock.
 
 
 class Runner:
@@ -53,11 +57,22 @@ class Runner:
         value = self.cache.peek(task)
         return Outcome() if value is None else Outcome(value, done=True)
 
-    def want(self, tasks: Iterable[Task]) -> None:
-        """Work on these tasks, first things first, and cancel all that nobody waits for."""
+    def want(self, tasks: Iterable[Task], unhurried: Collection[Task] = ()) -> None:
+        """Work on these tasks, first things first, and cancel all that nobody waits for.
+
+        The `unhurried` ones begin after a pause, which leaves the cores to the picture in view.
+        """
         with self._changed:
             awaited = {task: job for task, job in self._jobs.items() if job.waiters}
             self._jobs = awaited | {task: self._job(task) for task in tasks}
+            urgent = any(
+                not job.outcome.done for task, job in self._jobs.items() if task not in unhurried
+            )
+            for task, job in self._jobs.items():
+                if task not in unhurried:
+                    job.starts_at = 0.0
+                elif not job.turn and (urgent or not job.starts_at):
+                    job.starts_at = monotonic() + _PAUSE
             self._start()
 
     def wait(self, task: Task) -> Outcome:
@@ -77,6 +92,7 @@ class Runner:
         return self._jobs.get(task) or _Job(self._steps(task), self.peek(task))
 
     def _start(self) -> None:
+        self._changed.notify_all()
         if not self._working and not all(job.outcome.done for job in self._jobs.values()):
             self._working = True
             threading.Thread(target=self._work, name="factorscope", daemon=True).start()
@@ -88,7 +104,11 @@ class Runner:
                 if not open_jobs:
                     self._working = False
                     return
-                job = min(open_jobs, key=lambda job: job.turn)
+                due = [job for job in open_jobs if job.waiters or job.starts_at <= monotonic()]
+                if not due:
+                    self._changed.wait(min(job.starts_at for job in open_jobs) - monotonic())
+                    continue
+                job = min(due, key=lambda job: job.turn)
                 job.turn = next(self._turns)
             outcome = next(job.steps)
             with self._changed:

@@ -83,7 +83,8 @@ class State(Modelling):
     @property
     def finished_replication(self) -> Comparability | None:
         """The replication result if it is complete, for views that can do without it."""
-        outcome = self.ask(self.replication_task) if self.has_rows else Outcome()
+        with self.in_background():
+            outcome = self.ask(self.replication_task) if self.has_rows else Outcome()
         return outcome.value if outcome.done else None
 
     @property

@@ -154,5 +154,6 @@ class Workbench(Exporting):
             self._tabs.children[index].children = [self._panels[self.panel].widget]
         self._tabs.selected_index = index
         self._panels[self.panel].refresh()
-        self._header.refresh()
+        with self.in_background():
+            self._header.refresh()
         self._still.update_later(self._figure if self.progress is None else None)
