@@ -1,8 +1,8 @@
 """A methods paragraph, written from the settings that the results actually had."""
 
+from importlib.metadata import version
 from typing import Any
 
-from factorscope import __version__
 from factorscope.analyses.retention import PARALLEL
 from factorscope.analyses.sample import CORRELATIONS, METHODS
 from factorscope.data.embeddings import Embeddings
@@ -58,7 +58,7 @@ _MISSING = {
 
 def methods_text(findings: Findings) -> tuple[str, list[str]]:
     """Return the paragraph, and the references that it cites."""
-    sentences = [f"Analyses were run with factorscope {__version__}."]
+    sentences = [f"Analyses were run with factorscope {version('factorscope')}."]
     sentences += [
         _sentence(name, result, findings.options.get(name, {}))
         for name, result in findings.results.items()
