@@ -49,6 +49,12 @@ def test_impossible_k(k):
         (lambda: fs.ackwards(DATA.corr(), 2, cor="spearman"), "needs responses"),
         (lambda: fs.ackwards(DATA, 2).predict(DATA.drop(columns="x6")), "lack.*x6"),
         (lambda: fs.ackwards(RATED, 2).predict(RATED.replace(5, 99)), "99"),
+        (
+            lambda: fs.ackwards(fs.Dataset(RATED, missing_codes=-9), 2).predict(
+                RATED.replace(5, 99)
+            ),
+            "99",
+        ),
         (lambda: fs.ackwards(DATA, 2).prune(90), "threshold"),
         (lambda: fs.comparability(DATA.corr(), 2), "matrix has none"),
         (lambda: fs.comparability(DATA.iloc[:7], 3), "one half has 3"),

@@ -18,7 +18,7 @@ KINDS = {
     "continuous, complete": {},
     "continuous, 5% missing": {"missing": 0.05},
 }
-LIMIT = 40  # Seconds.
+LIMIT = 20  # Seconds.
 POLY = {"cor": "polychoric"}
 VERBS = {
     "check_items": lambda d, k: fs.check_items(d),

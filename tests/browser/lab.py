@@ -226,5 +226,6 @@ class Bench:
         return box["x"] + scale * (x + 8 + item["px"]), box["y"] + scale * (y + 8 + item["py"])
 
     def click(self, chart, mark, pick):
+        self.settle()  # A summary line that wraps would move the chart under the pointer.
         item = eventually(lambda: [m for m in self.marks(chart, mark) if m["pick"] == pick])[0]
         self.page.mouse.click(*self.point(chart, item))

@@ -37,11 +37,13 @@ def standardise(sample: Sample, data: Any) -> pd.DataFrame:
     if is_matrix(frame):
         raise DataError("Scores need responses, and this table is a correlation matrix.")
     values = frame.to_numpy()
-    declared = [d.missing_codes for d in (data, sample.source) if isinstance(d, Dataset)]
-    if all(codes is None for codes in declared):
+    # New rows may use the training data's codes, and may bring codes of their own.
+    if codes := getattr(sample.source, "missing_codes", None):
+        values = (
+            values if data is sample.source else np.where(np.isin(values, codes), np.nan, values)
+        )
+    if getattr(data, "missing_codes", None) is None:
         refuse_stray_codes(values, sample.items.tolist())
-    elif declared[-1]:
-        values = np.where(np.isin(values, declared[-1]), np.nan, values)
     if sample.rows is None or isinstance(sample.source, Embeddings):
         # No respondents were fitted, so the new rows supply the means.
         refuse_constants(values, sample.items)

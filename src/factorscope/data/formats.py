@@ -75,8 +75,12 @@ def file_text(file: Path, sheet: str | int | None = None) -> tuple[str, dict[str
         names = book.sheet_names
         if sheet is not None and sheet not in (*names, *range(len(names))):
             raise DataError(f"{file.name} has no sheet {sheet!r}; it has {listing(names)}.")
-        sheets = book.parse(
-            None if sheet is None else [sheet], header=None, keep_default_na=False, na_values=[""]
+        sheets = pd.read_excel(
+            book,
+            None if sheet is None else [sheet],
+            header=None,
+            keep_default_na=False,
+            na_values=[""],
         )
     largest = sheets.pop(max(sheets, key=lambda name: sheets[name].count().sum()))
     return largest.to_csv(sep="\t", header=False, index=False), {
