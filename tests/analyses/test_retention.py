@@ -5,7 +5,6 @@ from scipy.stats import mannwhitneyu
 
 import factorscope as fs
 from factorscope.core.comparison_data import ComparisonData
-from factorscope.core.resampling import streams
 from factorscope.core.retention import wishart_nulls
 from tests.shared import reference, table, unavailable
 from tests.synthetic import draw, implied, ordinal, simple_structure
@@ -61,7 +60,7 @@ def test_a_matrix_says_what_it_leaves_out():
 
 @pytest.mark.parametrize("n", [6, 50])
 def test_null_correlations_have_their_known_variance(n):
-    nulls = wishart_nulls(10, n, streams(0, range(2000)))
+    nulls = wishart_nulls(10, n, 0, range(2000))
     assert (nulls[:, *np.triu_indices(10, 1)] ** 2).mean() == pytest.approx(1 / (n - 1), rel=0.02)
 
 

@@ -1,4 +1,8 @@
-"""Every verb on inputs of many sizes, each call in a process of its own so that memory counts."""
+"""Every verb on inputs of many sizes, each call in a process of its own so that memory counts.
+
+A method sees only the matrix, so its cost adds to the correlation's. Each method is therefore timed
+with Pearson correlations, and each correlation with the verb's default method.
+"""
 
 import io
 import multiprocessing
@@ -6,61 +10,92 @@ import re
 import resource
 import sys
 import warnings
+from functools import partial
 from time import perf_counter
 
 import factorscope as fs
 from tests.benchmarks.timing import header, line
 
 SIZES = [(150, 12), (3000, 120), (20_000, 300), (100_000, 100), (1_000_000, 50)]
-KINDS = {
-    "ordinal, complete": {"categories": 5},
-    "ordinal, 5% missing": {"categories": 5, "missing": 0.05},
-    "continuous, complete": {},
-    "continuous, 5% missing": {"missing": 0.05},
+LIMIT = 60  # Seconds.
+METHODS = {"minres": {"method": "minres"}, "ML": {"method": "ml"}}
+CORRELATIONS = {
+    "Spearman": {"cor": "spearman"},
+    "polychoric": {"cor": "polychoric"},
+    "FIML": {"missing": "fiml"},
 }
-LIMIT = 20  # Seconds.
-POLY = {"cor": "polychoric"}
+
+
+def simple(data):
+    return 1 * (data.truth.loadings > 0)
+
+
+def anchors(data):
+    return fs.q_from_loadings(data.truth.loadings)
+
+
+def two_models(d, k):
+    fits = {name: fs.cfa(d, simple(d), orthogonal=name == "a") for name in "ab"}
+    return fs.compare(**fits).tests
+
+
+# Name: the call, and the options that it is also timed with.
 VERBS = {
-    "check_items": lambda d, k: fs.check_items(d),
-    "ackwards": lambda d, k: fs.ackwards(d, k).prune().flagged,
-    "ackwards, Spearman": lambda d, k: fs.ackwards(d, k, cor="spearman"),
-    "ackwards, polychoric": lambda d, k: fs.ackwards(d, k, **POLY),
-    "ackwards, FIML": lambda d, k: fs.ackwards(d, k, missing="fiml"),
-    "efa, minres, with scores": lambda d, k: fs.efa(d, k).scores,
-    "efa, ML": lambda d, k: fs.efa(d, k, method="ml"),
-    "suggest_k, 50 draws, no CD": lambda d, k: fs.suggest_k(
-        d, n_iter=50, criteria=["pa_pc", "pa_fa", "map", "vss"]
+    "check_items": (lambda d, k: fs.check_items(d), {}),
+    "ackwards, prune": (
+        lambda d, k, **o: fs.ackwards(d, k, **o).prune().flagged,
+        METHODS | CORRELATIONS,
     ),
-    "comparison_data, 50 samples": lambda d, k: fs.comparison_data(d, k, n_samples=50),
-    "comparability, 4 splits": lambda d, k: fs.comparability(d, k, n_splits=4),
-    "boot_edges, 8": lambda d, k: fs.ackwards(d, k).boot_edges(8),
-    "score_stability, 8": lambda d, k: fs.score_stability(d, k, n_boot=8).summary("F1"),
-    "vbfa": lambda d, k: fs.vbfa(d, fs.q_from_loadings(d.truth.loadings)),
-    "cfa, with SEs": lambda d, k: fs.cfa(d, 1 * (d.truth.loadings > 0)).parameters,
+    "efa, scores": (lambda d, k, **o: fs.efa(d, k, **o).scores, {"ML": METHODS["ML"]}),
+    "suggest_k, 4 draws, no CD": (
+        lambda d, k, **o: fs.suggest_k(d, n_iter=4, criteria=["pa_pc", "pa_fa", "map", "vss"], **o),
+        CORRELATIONS,
+    ),
+    "comparison_data, 50 samples": (lambda d, k: fs.comparison_data(d, k, n_samples=50), {}),
+    "comparability, 2 splits": (
+        lambda d, k, **o: fs.comparability(d, k, n_splits=2, **o),
+        METHODS | CORRELATIONS,
+    ),
+    "boot_edges, 4": (
+        lambda d, k, **o: fs.ackwards(d, k, **o).boot_edges(4),
+        METHODS | CORRELATIONS,
+    ),
+    "score_stability, 4": (
+        lambda d, k, **o: fs.score_stability(d, k, n_boot=4, **o).summary("F1"),
+        METHODS | CORRELATIONS,
+    ),
+    "vbfa": (
+        lambda d, k, **o: fs.vbfa(d, anchors(d), **o).fit,
+        {"local dependence": {"ld": True}},
+    ),
+    "pefa, 2 fits": (lambda d, k: fs.pefa(d, anchors(d), k, k + 1).table, {}),
+    "cfa, SEs": (
+        lambda d, k, **o: fs.cfa(d, simple(d), **o).parameters,
+        {"robust": {"robust": True}},
+    ),
+    "compare, 2 fits": (two_models, {}),
 }
 
 
-def _child(verb, data, k, pipe):
+def _child(call, data, k, pipe):
     warnings.simplefilter("ignore")
     sys.stderr = io.StringIO()
     start = perf_counter()
     try:
-        VERBS[verb](data, k)
+        call(data, k)
     except fs.DataError:
-        pipe.send("n/a")
+        pipe.send("refused")
         return
-    seconds, peak = (
-        perf_counter() - start,
-        resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024,
-    )
+    seconds = perf_counter() - start
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
     over = peak > 3 * data.responses.size * 8 + 500 * 2**20
     pipe.send(f"{seconds:.{2 if seconds < 1 else 1}f}" + f" ({peak / 2**30:.1f} GB)" * over)
 
 
-def _cell(verb, data, k):
+def _cell(call, data, k):
     fork = multiprocessing.get_context("fork")
     ours, theirs = fork.Pipe()
-    process = fork.Process(target=_child, args=(verb, data, k, theirs))
+    process = fork.Process(target=_child, args=(call, data, k, theirs))
     process.start()
     theirs.close()
     result = ours.recv() if ours.poll(LIMIT) else f"> {LIMIT}"
@@ -69,18 +104,33 @@ def _cell(verb, data, k):
     return result
 
 
+def _column(n, p, categories, calls):
+    """Time each call on complete data, then with 5% missing."""
+    k, halves = 3 if p < 20 else 5, []
+    design = {"n_factors": k, "items_per_factor": p // k, "loading": 0.6, "phi": 0.3, "seed": n}
+    for missing in (0, 0.05):
+        data = fs.simulate(n, categories=categories, missing=missing, **design)
+        halves.append(
+            [
+                "–" if name.endswith("FIML") and not missing else _cell(call, data, k)
+                for name, call in calls.items()
+            ]
+        )
+        del data
+    return [" / ".join(pair) for pair in zip(*halves, strict=True)]
+
+
 def run(only):
     fs.comparability(fs.simulate(), 4)  # So that no cell pays for an import.
-    for kind, options in KINDS.items():
-        verbs = [verb for verb in VERBS if re.search(only, f"{kind}: {verb}")]
-        columns = []
-        for n, p in SIZES if verbs else ():
-            k = 3 if p < 20 else 5
-            data = fs.simulate(
-                n, n_factors=k, items_per_factor=p // k, loading=0.6, phi=0.3, seed=n, **options
-            )
-            columns.append([_cell(verb, data, k) for verb in verbs])
-        if verbs:
-            header(f"Seconds: {kind}", *(f"{n:,} × {p}" for n, p in SIZES))
-        for verb, *cells in zip(verbs, *columns, strict=True):
-            line(verb, *cells)
+    for kind, categories in (("Ordinal", 5), ("Continuous", None)):
+        calls = {
+            name: partial(call, **options)
+            for verb, (call, variants) in VERBS.items()
+            for name, options in [(verb, {}), *((f"{verb}; {v}", o) for v, o in variants.items())]
+            if re.search(only, f"{kind} {name}") and (categories or "polychoric" not in name)
+        }
+        if calls:
+            columns = [_column(n, p, categories, calls) for n, p in SIZES]
+            header(f"{kind} items", *(f"{n:,} × {p}" for n, p in SIZES))
+            for cells in zip(calls, *columns, strict=True):
+                line(*cells)

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
+from factorscope.analyses.cores import all_cores
 from factorscope.analyses.reliability import reliability
 from factorscope.analyses.result import Result
 from factorscope.analyses.sample import Sample
@@ -20,7 +21,7 @@ from factorscope.core.fit_indices import (
 )
 from factorscope.core.information import null_space
 from factorscope.core.linalg import Array, to_correlation
-from factorscope.core.missing import Holes
+from factorscope.core.missing import impute
 from factorscope.core.structural import Cells, Optimum
 from factorscope.core.structural_tests import modification_indices, satorra_bentler
 from factorscope.data.dataset import Dataset
@@ -164,6 +165,7 @@ class Cfa(Result):
         }
 
     @cached_property
+    @all_cores()
     def modification_indices(self) -> pd.DataFrame:
         """Per fixed parameter, the drop in chi-square (`mi`) and its change (`epc`) if freed."""
         model = self.model
@@ -200,13 +202,13 @@ class Cfa(Result):
         )
 
     @cached_property
+    @all_cores()
     def scores(self) -> pd.DataFrame:
         """Regression scores of the rows fitted, each from the answers that it has."""
         rows, source = self.sample.need_rows("Scoring"), self.sample.source
         assert isinstance(source, Dataset)
         point, p = self.optimum.point, len(self.model.items)
-        deviations = np.nan_to_num(rows.values - point.mean)
-        Holes(np.isnan(rows.values)).fill(deviations[None], point.precision[None])
+        deviations = impute(rows.values, point.mean, point.precision)
         values = np.full((len(rows.used), len(self.model.factors)), np.nan)
         values[rows.used] = deviations @ (point.precision @ self.optimum.implied.c[:p, p:])
         return pd.DataFrame(values, source.responses.index, self.model.factors)
@@ -269,12 +271,14 @@ class Cfa(Result):
         return not null_space(self._information).size
 
     @cached_property
+    @all_cores()
     def _sandwich(self) -> tuple[float, Array]:
         return satorra_bentler(
             self.optimum, self.model.cells.free(), self.sample.need_rows("robust").values
         )
 
     @cached_property
+    @all_cores()
     def _standard_errors(self) -> Array:
         if not (self.converged and self._identified):
             return np.full(len(self._information), np.nan)

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from factorscope.analyses.blas import one_blas_thread
 from factorscope.analyses.cfa import Cfa
+from factorscope.analyses.cores import all_cores, one_blas_thread
 from factorscope.analyses.efa import Efa
 from factorscope.analyses.memory import require_memory
 from factorscope.analyses.preparation import prepare
@@ -42,10 +42,11 @@ class Observed:
 
     @property
     def has_holes(self) -> bool:
-        return bool(len(self.likelihood.rest))
+        return self.likelihood.holes is not None
 
 
 @one_blas_thread()
+@all_cores()
 def observe(sample: Sample, sds: Array | None = None) -> Observed:
     """Reduce a sample to its likelihood. `sds` turn a correlation matrix back into covariances."""
     if isinstance(sample.source, Embeddings):
@@ -59,22 +60,21 @@ def observe(sample: Sample, sds: Array | None = None) -> Observed:
     if len(sample.items) > 2:
         sample.check_model("The number of factors", 1, Model("ml"))
     n, rows = sample.n_obs, sample.rows
-    if rows is None:
-        scale = 1 if sds is None else np.outer(sds, sds)
-        data = Likelihood(n, np.zeros(len(sample.items)), sample.matrix * scale * (n - 1) / n)
+    counts = np.full(len(sample.items), n)
+    if rows is None or rows.is_complete:
+        mean, sds = (np.zeros(len(counts)), sds) if rows is None else rows.moments
+        covariance = sample.matrix * (1 if sds is None else np.outer(sds, sds)) * (n - 1) / n
+        data, variances = Likelihood(n, mean, covariance), covariance.diagonal()
     else:
-        data = Likelihood.of_rows(rows.values)
-    covariance, variances = data.covariance, data.covariance.diagonal()
-    if rows is not None and len(data.rest):
-        estimator = rows.estimator if isinstance(rows.estimator, Fiml) else Fiml(rows.values)
-        covariance, variances = estimator.full_moments[1], np.nanvar(rows.values, axis=0)
-    best = data.at(covariance)
-    return Observed(
-        sample, data, best.mean, covariance, best.loglik, data.at(np.diag(variances)).loglik
-    )
+        fiml = rows.estimator if isinstance(rows.estimator, Fiml) else Fiml(rows.values)
+        (mean, covariance), data = fiml.full_moments, fiml.likelihood()
+        variances, counts = fiml.observed_sds**2, counts - fiml.holes.lacking
+    best, independent = data.at(covariance, mean), -counts @ (np.log(2 * np.pi * variances) + 1) / 2
+    return Observed(sample, data, best.mean, covariance, best.loglik, float(independent))
 
 
 @one_blas_thread()
+@all_cores()
 def fit_cfa(
     observed: Observed, model: Measurement, robust: bool = False, start: Array | None = None
 ) -> Cfa:
@@ -87,7 +87,7 @@ def fit_cfa(
     _check_identified(model, theta)
     if observed.has_holes:  # The fit to the saturated estimates is close, and costs nothing in n.
         theta = fit_to_matrix(model, observed.covariance, theta).implied.theta
-    best = maximise(cells, observed.likelihood, theta)
+    best = maximise(cells, observed.likelihood, theta, observed.mean)
     if not np.isfinite(best.point.loglik):
         raise DataError("The fixed values allow no valid covariance matrix. Free some of them.")
     return Cfa(observed, model, _first_loadings_positive(model, best), robust)

@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
+from factorscope.analyses.cores import n_workers
 from factorscope.analyses.memory import require_memory
 from factorscope.analyses.preparation import prepare
-from factorscope.analyses.replicates import check_resampling, finish, map_chunks, n_workers
+from factorscope.analyses.replicates import check_resampling, finish, map_chunks
 from factorscope.analyses.result import Result
 from factorscope.analyses.sample import Sample
 from factorscope.core.comparison_data import ComparisonData

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from factorscope.analyses.cores import all_cores
 from factorscope.analyses.memory import require_memory
 from factorscope.analyses.sample import CORRELATIONS, MAX_ITEMS, MISSING, Estimator, Rows, Sample
 from factorscope.core.fiml import Fiml
@@ -31,6 +32,7 @@ from factorscope.errors import (
 MIN_ROWS = 3
 
 
+@all_cores()
 def prepare(data: Any, cor: str, missing: str, n_obs: int | None = None) -> Sample:
     """Check the data and estimate the correlation matrix that every analysis starts from."""
     check_choice("cor", cor, CORRELATIONS)
@@ -120,10 +122,10 @@ def _rows(source: Dataset, cor: str, missing: str) -> Rows:
                 f"{_pairs(few if how else together == 0, source)}. Drop one item of each pair."
             )
         counts = together[np.triu_indices(len(items), 1)]
-    return Rows(values, used, estimator_for(values, cor, missing), counts)
+    return Rows(values, used, _estimator(values, cor, missing), counts)
 
 
-def estimator_for(values: Array, cor: str, missing: str) -> Estimator:
+def _estimator(values: Array, cor: str, missing: str) -> Estimator:
     """Return the function from case weights to correlation matrices."""
     if missing == "fiml" and cor != "pearson":
         raise DataError(

@@ -2,13 +2,12 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from functools import cache
 from time import perf_counter
 from typing import Any, TypeVar
 
 import numpy as np
 
-from factorscope.analyses.blas import one_blas_thread
+from factorscope.analyses.cores import all_cores, n_workers, one_blas_thread
 from factorscope.analyses.memory import require_memory
 from factorscope.core.linalg import Array
 from factorscope.errors import FactorscopeWarning, check_whole, plural
@@ -109,7 +108,7 @@ def failure_caution(draws: Array, noun: str) -> list[Warning]:
 def map_chunks(compute: Callable[[Any], Any], chunks: list[Any]) -> Iterator[Any]:
     """Yield `compute(chunk)` in order, through threads or the active joblib backend."""
     if len(chunks) < 2:
-        yield from map(compute, chunks)
+        yield from map(all_cores()(compute), chunks)
         return
     from joblib import Parallel, delayed
     from joblib.parallel import get_active_backend
@@ -126,23 +125,6 @@ def map_chunks(compute: Callable[[Any], Any], chunks: list[Any]) -> Iterator[Any
 def _apply(compute: Callable[[Any], Any], chunk: Any) -> Any:
     with one_blas_thread():  # In another process, the caller's limit does not hold.
         return compute(chunk)
-
-
-def n_workers() -> int:
-    """Return how many chunks can run at once."""
-    from joblib.parallel import get_active_backend
-
-    backend, asked = get_active_backend()
-    # Past 8 threads, waiting for the interpreter lock costs more than another core gains.
-    asked = asked or (-1 if hasattr(backend, "client") else None)
-    return int(backend.effective_n_jobs(asked) if asked else min(_n_cores(), 8))
-
-
-@cache
-def _n_cores() -> int:
-    from joblib import cpu_count
-
-    return int(cpu_count())
 
 
 def finish(steps: Iterable[tuple[float, T]], label: str) -> T:

@@ -9,19 +9,20 @@ import numpy as np
 import pandas as pd
 
 from factorscope.analyses.comparison_data import ComparisonProfile, growing_profile
-from factorscope.analyses.preparation import estimator_for, prepare
+from factorscope.analyses.preparation import prepare
 from factorscope.analyses.replicates import Replicates, check_resampling, failure_caution, finish
 from factorscope.analyses.result import Result
 from factorscope.analyses.sample import Sample
 from factorscope.core.linalg import Array, smooth
+from factorscope.core.polychoric import Polychoric
 from factorscope.core.resampling import streams
 from factorscope.core.retention import (
     minimum_average_partial,
     scree,
-    shuffled,
     very_simple_structure,
     wishart_nulls,
 )
+from factorscope.core.spearman import Spearman
 from factorscope.core.summaries import quantiles
 from factorscope.data.embeddings import Embeddings
 from factorscope.errors import DataError, check_choice, check_whole, warn_all
@@ -196,13 +197,10 @@ def null_replicates(sample: Sample, common: bool, seed: int) -> Replicates:
 
 def _nulls(sample: Sample, common: bool, seed: int, which: range) -> Array:
     p, rows = len(sample.items), sample.rows
-    if rows is None or sample.cor == "pearson":
-        return scree(wishart_nulls(p, round(sample.effective_n or 0), streams(seed, which)), common)
+    if rows is None or not isinstance(rows.estimator, Spearman | Polychoric):
+        return scree(wishart_nulls(p, round(sample.effective_n or 0), seed, which), common)
     everyone = np.ones((1, len(rows.values)))
-    tables = (shuffled(rows.values, rng) for rng in streams(seed, which))
-    matrices = np.vstack(
-        [estimator_for(table, sample.cor, "pairwise")(everyone) for table in tables]
-    )
+    matrices = np.vstack([rows.estimator.shuffled(rng)(everyone) for rng in streams(seed, which)])
     defined = np.isfinite(matrices).all(axis=(1, 2))
     result = np.full((len(which), 2, p), np.nan)
     result[defined] = scree(smooth(matrices[defined])[0], common)

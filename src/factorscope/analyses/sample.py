@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from factorscope.analyses.cores import all_cores
 from factorscope.core.factoring import (
     STARTS_REPORTED,
     STARTS_RESAMPLED,
@@ -19,7 +20,7 @@ from factorscope.core.factoring import (
 from factorscope.core.fiml import Fiml
 from factorscope.core.fit_indices import efa_df
 from factorscope.core.linalg import Array, dependent_columns, smooth
-from factorscope.core.pearson import Pearson, weighted_sds
+from factorscope.core.pearson import Pearson, item_means, weighted_sds
 from factorscope.core.wide import wide_eigensystems
 from factorscope.data.dataset import Dataset
 from factorscope.data.embeddings import Embeddings
@@ -69,16 +70,16 @@ class Rows:
         return 8 * n * p + 240 * p * p
 
     @cached_property
+    @all_cores()
     def moments(self) -> tuple[Array, Array]:
         """Means and standard deviations."""
         if isinstance(self.estimator, Fiml):  # Observed means are biased if holes are not random.
             n = len(self.values)
             means, covariances = self.estimator.full_moments
             return means, np.sqrt(covariances.diagonal() * n / (n - 1))
-        counts = (~np.isnan(self.values)).sum(axis=0)
-        sds = weighted_sds(self.values, np.ones((1, len(self.values))))[0]
-        sums = np.sum(self.values, axis=0, where=~np.isnan(self.values))
-        return sums / counts, sds * np.sqrt(counts / (counts - 1))
+        means, counts = item_means(self.values)
+        sds = weighted_sds(self.values, means, np.ones((1, len(self.values))))[0]
+        return means, sds * np.sqrt(counts / (counts - 1))
 
 
 @dataclass(frozen=True, eq=False)

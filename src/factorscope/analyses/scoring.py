@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from factorscope.analyses.cores import all_cores
 from factorscope.analyses.preparation import refuse_constants, refuse_stray_codes
 from factorscope.analyses.sample import Sample
-from factorscope.core.linalg import Array
+from factorscope.core.linalg import Array, ridged_inverse
 from factorscope.core.missing import impute
 from factorscope.data.correlations import Correlations, is_matrix
 from factorscope.data.dataset import Dataset, as_frame, numeric_frame
@@ -21,6 +22,7 @@ def scores(sample: Sample, data: Any, weights: Array, factors: list[str]) -> pd.
     return pd.DataFrame(z.to_numpy() @ weights, z.index, factors, copy=False)
 
 
+@all_cores()
 def standardise(sample: Sample, data: Any) -> pd.DataFrame:
     """Put new rows on a sample's scale, matching items by name and filling holes."""
     if isinstance(data, Correlations | Embeddings):
@@ -50,8 +52,11 @@ def standardise(sample: Sample, data: Any) -> pd.DataFrame:
         means, sds = frame.mean().to_numpy(), frame.std().to_numpy()
     else:
         means, sds = sample.rows.moments
-    filled = np.subtract(values, means, order="C")
+    holes = np.isnan(values).sum(axis=1)
+    if holes.any():
+        filled = impute(values, means, ridged_inverse(sample.matrix) / np.outer(sds, sds))
+        filled[2 * holes > len(means)] = np.nan  # Such a row says too little.
+    else:
+        filled = np.subtract(values, means, order="C")
     filled /= sds
-    if np.isnan(filled).any():
-        impute(filled, sample.matrix)
     return pd.DataFrame(filled, index=frame.index, columns=sample.items, copy=False)

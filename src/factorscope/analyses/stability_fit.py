@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from factorscope.analyses.cores import all_cores
 from factorscope.analyses.efa import fit_efa
 from factorscope.analyses.preparation import prepare
 from factorscope.analyses.replicates import Replicates, check_resampling
@@ -54,6 +55,7 @@ def level_reference(hierarchy: "Hierarchy", k: int) -> Reference:
 class Study:
     """A reference, a resampling design and the subjects to score."""
 
+    @all_cores()
     def __init__(
         self,
         reference: Reference,
@@ -100,7 +102,7 @@ class Study:
                 self._centre, self._centre
             )
             self._root = matrix_power(products / (n - 1), 0.5)
-        self._sds = weighted_sds(self._rows.values, np.ones((1, len(self._rows.values))))
+        self._sds = self._spread(np.ones((1, len(self._rows.values))))
 
     @property
     def scheme(self) -> str:
@@ -144,10 +146,13 @@ class Study:
         permutation = assign(similarity)
         matched = similarity @ permutation
         # A resample standardises by its own SDs, and the anchors are held in the reference's.
-        sds = weighted_sds(self._rows.values, cases) / self._sds
+        sds = self._spread(cases) / self._sds
         weights = (fit.weights @ permutation).mT / np.where(sds > 1e-6, sds, np.inf)[:, None]
         converged = np.broadcast_to(fit.converged[:, None], matched.shape[:2])
         return np.dstack([weights, diagonal(matched), runner_up(matched), converged])
+
+    def _spread(self, cases: Array) -> Array:
+        return weighted_sds(self._rows.values, self._rows.moments[0], cases)
 
     def _checked_design(self) -> Design | None:
         if not self.groups:

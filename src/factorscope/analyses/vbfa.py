@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from factorscope.analyses.blas import one_blas_thread
+from factorscope.analyses.cores import all_cores, one_blas_thread
 from factorscope.analyses.preparation import prepare
 from factorscope.analyses.result import Result
 from factorscope.analyses.sample import Sample
@@ -21,6 +21,7 @@ from factorscope.core.fit_indices import (
 )
 from factorscope.core.information import null_space, trace_products
 from factorscope.core.linalg import Array, to_correlation
+from factorscope.core.missing import Holes
 from factorscope.core.variational import Dependence, Moments, Posterior, Variational
 from factorscope.data.dataset import Dataset
 from factorscope.data.designs import checked_q, checked_qe
@@ -100,10 +101,11 @@ class Vbfa(Result):
         """Posterior mean scores of the rows fitted; NaN for a row without answers."""
         rows, source = self.sample.need_rows("Scoring"), self.sample.source
         assert isinstance(source, Dataset)
-        z = _standardised(self.sample)
-        z[np.isnan(z).any(axis=1)] = self.posterior.filled
+        means, sds = rows.moments
+        own = (rows.values - means) @ (self.posterior.scorer / sds[:, None])
+        own[self.posterior.incomplete] = self.posterior.scores
         values = np.full((len(rows.used), self.q.shape[1]), np.nan)
-        values[rows.used] = z @ self.posterior.scorer
+        values[rows.used] = own
         return pd.DataFrame(values, source.responses.index, self.q.columns)
 
     @property
@@ -170,7 +172,7 @@ class Vbfa(Result):
         late = [i for i, (_, converged) in enumerate(self.posterior.stages, 1) if not converged]
         text = f"Stage {listing(late)} did not converge. Add anchors, or raise max_iter."
         # Smoothing concerns the pairwise matrix, which a fit with holes does not use.
-        own = [] if len(self.posterior.filled) else self.sample.cautions
+        own = [] if len(self.posterior.incomplete) else self.sample.cautions
         return own + ([ConvergenceWarning(text)] if late else [])
 
     @property
@@ -182,7 +184,7 @@ class Vbfa(Result):
     def describe(self) -> str:
         """Say what was fitted to what."""
         dependence = ", local dependence" * (self.qe is not None)
-        holes = " · missing answers estimated in the fit" * bool(len(self.posterior.filled))
+        holes = " · missing answers estimated in the fit" * bool(len(self.posterior.incomplete))
         return f"N = {self.n_obs:,} · {len(self.q)} items · {self.structure}{dependence}{holes}"
 
     @cached_property
@@ -222,12 +224,15 @@ def row_policy(missing: str) -> str:
     return "pairwise" if missing == "fiml" else missing
 
 
-def _standardised(sample: Sample) -> Array:
-    assert sample.rows is not None
-    means, sds = sample.rows.moments
-    z = np.subtract(sample.rows.values, means, order="C")
-    z /= sds
-    return z
+def _moments(sample: Sample, n: int) -> Moments:
+    if sample.rows is None or sample.rows.is_complete:
+        return Moments(n, (n - 1) * sample.matrix)
+    holes, (means, sds) = Holes(sample.rows.values), sample.rows.moments
+    whole = sample.rows.values[holes.complete]
+    for part in (whole, *(block.values for block in holes.blocks)):
+        part -= means
+        part /= sds
+    return Moments(n, whole.T @ whole, holes)
 
 
 def _path(
@@ -241,6 +246,7 @@ def _path(
 
 
 @one_blas_thread()
+@all_cores()
 def fit_vbfa(
     sample: Sample,
     q: Any,
@@ -278,11 +284,9 @@ def fit_vbfa(
         )
         a, b = _path("tau_prior", tau_prior or (1, len(items)))
         dependence = Dependence(pairs.to_numpy(), _path("x0", x0, slab), slab, penalty, (a, b))
-    if sample.rows is not None and not sample.rows.is_complete:
-        data = Moments.of_rows(_standardised(sample))
-    else:
-        data = Moments.of_matrix(sample.matrix, sample.n_obs)
-    model = Variational(data, design.to_numpy(), orthogonal or bifactor, dependence)
+    model = Variational(
+        _moments(sample, sample.n_obs), design.to_numpy(), orthogonal or bifactor, dependence
+    )
     posterior = model.fit(
         _path("v0", v0, below=1), _path("tol", tol)[0], check_whole("max_iter", max_iter, 1)
     )

@@ -4,9 +4,10 @@ from functools import cached_property
 
 import numpy as np
 
+from factorscope.core.likelihood import Likelihood
 from factorscope.core.linalg import Array, diagonal, ridged_inverse, to_correlation
 from factorscope.core.missing import Holes
-from factorscope.core.pearson import Pearson, row_blocks, weighted_products
+from factorscope.core.pearson import Pearson, weighted_products, weighted_sds
 
 _TOLERANCE, _MAX_STEPS = 1e-8, 2000
 
@@ -18,17 +19,11 @@ class Fiml:
     """
 
     def __init__(self, values: Array) -> None:
-        self._pairwise = Pearson(values)
-        self._centre, self._scale = np.nanmean(values, axis=0), np.nanstd(values, axis=0)
-        mask = np.isnan(values)
-        self._complete = ~mask.any(axis=1)
-        self._whole = (values[self._complete] - self._centre) / self._scale
-        self._blocks = []
-        incomplete = np.flatnonzero(~self._complete)
-        for block in row_blocks(len(incomplete), values.shape[1]):
-            rows = incomplete[block]
-            z = np.nan_to_num((values[rows] - self._centre) / self._scale, copy=False)
-            self._blocks.append((rows, z, ~mask[rows], Holes(mask[rows])))
+        self._pairwise, self.holes = Pearson(values), Holes(values)
+        self._centre = self._pairwise.means
+        self.observed_sds = weighted_sds(values, self._centre, np.ones((1, len(values))))[0]
+        self._whole = values[self.holes.complete]
+        self._whole -= self._centre
 
     def __call__(self, weights: Array) -> Array:
         everyone = len(weights) == 1 and (weights == 1).all()
@@ -37,44 +32,44 @@ class Fiml:
     @cached_property
     def full_moments(self) -> tuple[Array, Array]:
         """The means and covariances of all rows."""
-        means, covariances = self.moments(np.ones((1, self._complete.size)))
+        means, covariances = self.moments(np.ones((1, self.holes.complete.size)))
         return means[0], covariances[0]
+
+    def likelihood(self) -> Likelihood:
+        """Return the likelihood of all rows, for models of their covariances."""
+        n = len(self._whole)
+        shift = self._whole.sum(axis=0) / max(n, 1)
+        covariance = self._whole.T @ self._whole / max(n, 1) - np.outer(shift, shift)
+        return Likelihood(n, self._centre + shift, covariance, self.holes)
 
     def moments(self, weights: Array) -> tuple[Array, Array]:
         """Return the means and covariances (divisor n) for each row of weights."""
-        pairwise = self._pairwise(weights)
-        n = weights.sum(axis=1)[:, None]
-        sums = weights[:, self._complete] @ self._whole
-        products = weighted_products(self._whole, weights[:, self._complete])
-        means = np.zeros_like(sums)
+        pairwise, scale = self._pairwise(weights), np.outer(*[self.observed_sds] * 2)
+        n, own = weights.sum(axis=1)[:, None], weights[:, self.holes.complete]
+        sums, products = own @ self._whole, weighted_products(self._whole, own)
+        means, plain = np.zeros_like(sums), (weights == 1).all()
         # Pairwise correlations are a close start, if they are made safely positive definite.
-        covariances = np.nan_to_num(pairwise)
-        diagonal(covariances)[...] += np.maximum(0.01 - np.linalg.eigvalsh(covariances)[:, :1], 0)
+        scaled = np.nan_to_num(pairwise)
+        diagonal(scaled)[...] += np.maximum(0.01 - np.linalg.eigvalsh(scaled)[:, :1], 0)
         failed = np.isnan(pairwise.sum(axis=(1, 2)))
         active = np.flatnonzero(~failed)
         for _ in range(_MAX_STEPS):
             if not active.size:
                 break
-            first, second = self._expect(means[active], covariances[active], weights[active])
-            mean = (sums[active] + first) / n[active]
-            covariance = (products[active] + second) / n[active, None]
-            covariance -= mean[:, :, None] * mean[:, None]
-            change = np.abs(covariance - covariances[active]).max(axis=(1, 2))
-            means[active], covariances[active] = mean, covariance
+            old, first, second = means[active], sums[active], products[active]
+            if self.holes.n:
+                precision = ridged_inverse(scaled[active]) / scale
+                w = None if plain else weights[active]
+                rest = self.holes.expect(self._centre + old, precision, w)
+                count = n[active] - own[active].sum(axis=1, keepdims=True)
+                shift = old[:, :, None] * (rest.sums + count * old / 2)[:, None]
+                first += rest.sums + count * old
+                second += rest.products + rest.unsure + shift + shift.mT
+            mean = first / n[active]
+            new = (second / n[active, None] - mean[:, :, None] * mean[:, None]) / scale
+            change = np.abs(new - scaled[active]).max(axis=(1, 2))
+            means[active], scaled[active] = mean, new
             active = active[change > _TOLERANCE]
         failed[active] = True
-        covariances[failed] = np.nan
-        return means * self._scale + self._centre, covariances * np.outer(self._scale, self._scale)
-
-    def _expect(self, means: Array, covariances: Array, weights: Array) -> tuple[Array, Array]:
-        """Return the expected sums and cross-products of the incomplete rows."""
-        precision = ridged_inverse(covariances)
-        first, second = np.zeros_like(means), np.zeros_like(covariances)
-        for rows, z, observed, holes in self._blocks:
-            w = weights[:, rows]
-            filled = (z - means[:, None]) * observed
-            second += holes.fill(filled, precision, w)
-            filled += means[:, None]
-            first += (w[:, None] @ filled)[:, 0]
-            second += (filled * w[..., None]).mT @ filled
-        return first, second
+        scaled[failed] = np.nan
+        return means + self._centre, scaled * scale

@@ -21,6 +21,7 @@ def fixed_point(
     tolerance: float,
     max_steps: int,
     merit: Callable[[Array], float] | None = None,
+    n_leading: int | None = None,
 ) -> tuple[Array, int, bool]:
     """Iterate until no entry moves by more than `tolerance`. Returns the point, steps and success.
 
@@ -29,15 +30,17 @@ def fixed_point(
     short, and is taken only if it leads on the way that the iteration is going.
 
     Factors that load on nothing can turn around each other for ever, so a run also ends when
-    its `merit` has long stopped changing.
+    its `merit` has long stopped changing. Entries after the first `n_leading` follow the leaps
+    but do not steer them.
     """
-    (images, moves), held = np.empty((2, _MEMORY, len(x))), 0
+    images, moves, held = np.empty((_MEMORY, len(x))), np.empty((_MEMORY, len(x[:n_leading]))), 0
     best = -np.inf
     least, found_at, resume_at, pause = np.inf, 0, 0, _PATIENCE
     for count in range(1, max_steps + 1):
         image = step(x)
         move = image - x
         size = np.abs(move).max()
+        move = move[:n_leading]
         if not size > tolerance:
             return image, count, bool(size <= tolerance)
         if merit and count % _WINDOW == 0:
@@ -60,8 +63,9 @@ def fixed_point(
         changes = move - moves[:held]
         gram = changes.dot(changes.T)
         gram.flat[:: len(gram) + 1] = gram.diagonal() * (1 + 1e-9) + 1e-300
-        leap = dposv(gram, changes.dot(move))[1].dot(images[:held] - image)
+        shares = dposv(gram, changes.dot(move))[1]
+        leap = shares.dot(images[:held]) - shares.sum() * image
         leap /= max(1, np.abs(leap).max() / _LEAP)
-        if leap @ move > 0 and valid(image + leap):
+        if leap[:n_leading] @ move > 0 and valid(image + leap):
             x = image + leap
     return image, max_steps, False

@@ -74,3 +74,21 @@ def matrix_power(matrices: Array, power: float) -> Array:
     """Raise symmetric matrices to a power, with their eigenvalues kept above zero."""
     values, vectors = np.linalg.eigh(matrices)
     return (vectors * np.maximum(values, SINGULAR)[..., None, :] ** power) @ vectors.mT
+
+
+def invert(matrices: Array) -> tuple[Array, Array]:
+    """Return inverses and log determinants. Each symmetric part must be positive definite."""
+    size = matrices.shape[-1]
+    if size > 20 or matrices.size < 12 * (size - 1) * size**2:
+        return np.linalg.inv(matrices), np.linalg.slogdet(matrices).logabsdet
+    # For many tiny matrices, elimination across the stack beats one LAPACK call for each.
+    work = matrices.reshape(-1, size, size).transpose(1, 2, 0).copy()
+    pivots = np.empty(work.shape[1:])
+    for i in range(size):
+        pivots[i], column = work[i, i], work[:, i, None].copy()
+        work[:, i], work[i, i] = 0, 1
+        row = work[i] / pivots[i]
+        work -= column * row
+        work[i] = row
+    logs = np.log(np.abs(pivots)).sum(axis=0)
+    return work.transpose(2, 0, 1).reshape(matrices.shape), logs.reshape(matrices.shape[:-2])

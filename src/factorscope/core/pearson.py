@@ -1,16 +1,11 @@
 """Pearson correlations under case weights, each pair on the rows that hold both items."""
 
+from functools import partial
+
 import numpy as np
 
+from factorscope.core.blocks import LONG, add_up, row_blocks
 from factorscope.core.linalg import Array, diagonal
-
-_BLOCK = 2**18  # Cells per block of rows, so that temporaries stay in the cache.
-
-
-def row_blocks(n_rows: int, width: int) -> list[slice]:
-    """Cut rows into blocks that are small in memory and still long enough for fast products."""
-    step = max(_BLOCK // width, 256)
-    return [slice(start, start + step) for start in range(0, n_rows, step)]
 
 
 def weighted_products(values: Array, weights: Array) -> Array:
@@ -26,14 +21,50 @@ def weighted_products(values: Array, weights: Array) -> Array:
             upper += (columns[i] * columns[j]) @ weights[:, rows].T
         result[:, i, j] = result[:, j, i] = upper.T
         return result
-    for rows in row_blocks(n, p):
+    for rows in row_blocks(n, p, LONG):
         for total, w in zip(result, weights[:, rows], strict=True):
-            used = np.flatnonzero(w)
-            scaled = values[rows][used]
+            scaled, used = values[rows], np.flatnonzero(w)
             if w.max() > 1:
+                scaled = scaled[used]
                 scaled *= np.sqrt(w[used], dtype=values.dtype)[:, None]
+            elif len(used) < len(w):
+                scaled = scaled[used]
             total += scaled.T @ scaled
     return result
+
+
+def item_means(values: Array) -> tuple[Array, Array]:
+    """Return each item's mean over its observed rows, and the number of those."""
+
+    def part(rows: slice) -> tuple[Array, Array]:
+        observed = ~np.isnan(x := values[rows])
+        if observed.all():
+            return x.sum(axis=0), np.full(x.shape[1], len(x))
+        return np.where(observed, x, 0).sum(axis=0), observed.sum(axis=0)
+
+    sums, counts = add_up(part, row_blocks(*values.shape))
+    return sums / counts, counts
+
+
+def weighted_sds(values: Array, means: Array, weights: Array) -> Array:
+    """Return each item's SD (divisor n) over its observed rows, per row of weights."""
+
+    def part(rows: slice) -> tuple[Array, Array, Array]:
+        (x, holes), w = _deviations(values[rows], means), weights[:, rows]
+        counts = w @ (1.0 - holes) if holes.any() else w.sum(axis=1)[:, None] + np.zeros_like(means)
+        return counts, w @ x, w @ (x * x)
+
+    counts, sums, squares = add_up(part, row_blocks(*values.shape))
+    counts = np.maximum(counts, 1)
+    return np.sqrt(np.maximum(squares / counts - (sums / counts) ** 2, 0))
+
+
+def _deviations(values: Array, means: Array) -> tuple[Array, Array]:
+    """Return centred rows, which keep one-pass sums accurate, with their holes at zero."""
+    x = np.subtract(values, means, order="C")
+    holes = np.isnan(x)
+    x.reshape(-1)[np.flatnonzero(holes)] = 0
+    return x, holes
 
 
 class Pearson:
@@ -43,60 +74,39 @@ class Pearson:
     """
 
     def __init__(self, values: Array) -> None:
-        holes = np.isnan(values)
-        self._incomplete = np.flatnonzero(holes.any(axis=1))
-        self._holes = holes[self._incomplete]
-        self._values = np.array(values, order="C")
-        self._values[holes] = 0
-        # Centring keeps the one-pass sums below accurate.
-        self._values -= self._values.sum(axis=0) / (len(values) - self._holes.sum(axis=0))
-        self._values[holes] = 0
+        self._values = values
+        self.means, self.counts = item_means(values)
 
     def __call__(self, weights: Array) -> Array:
-        products = weighted_products(self._values, weights)
+        blocks = row_blocks(len(self._values), len(self.means), LONG)
+        products, sums, *lost = add_up(partial(self._sums, weights), blocks)
         # Entry (i, j) of each is taken over the rows that hold item j.
-        counts = weights.sum(axis=1)[:, None, None]
-        sums = (weights @ self._values)[:, :, None]
+        counts, sums = weights.sum(axis=1)[:, None, None], sums[:, :, None]
         squares = diagonal(products)[:, :, None]
-        if self._incomplete.size:
-            both, lost_sums, lost_squares = self._lost(weights)
+        if lost:
+            both, lost_sums, lost_squares = np.split(lost[0].mT, 3, axis=1)
             alone = diagonal(both)
             counts = counts - alone[:, :, None] - alone[:, None, :] + both
             sums, squares = sums - lost_sums, squares - lost_squares
         with np.errstate(divide="ignore", invalid="ignore"):
             spread = squares - sums * sums / counts
             spread[~(spread > 1e-10 * diagonal(products)[:, :, None])] = np.nan
-            result = (products - sums * sums.mT / counts) / np.sqrt(spread * spread.mT)
-        diagonal(result)[...] = 1.0
-        return np.clip(result, -1, 1, out=result)
+            scale = spread**-0.5
+            products -= sums * (sums.mT / counts)
+            products *= scale * scale.mT
+        diagonal(products)[...] = 1.0
+        return np.clip(products, -1, 1, out=products)
 
-    def _lost(self, weights: Array) -> list[Array]:
-        """Sum item i's holes, values and squares over the rows that lack item j."""
-        p = self._values.shape[1]
-        lost = np.zeros((len(weights), p, 3 * p))
-        for block in row_blocks(len(self._incomplete), 3 * p):
-            rows, holes = self._incomplete[block], self._holes[block]
-            x = self._values[rows]
-            terms = np.hstack([holes, x, x * x])
-            w = weights[:, rows]
-            for j in np.flatnonzero(holes.any(axis=0)):
-                lacking = np.flatnonzero(holes[:, j])
-                lost[:, j] += w[:, lacking] @ terms[lacking]
-        return np.split(lost.mT, 3, axis=1)
-
-
-def weighted_sds(values: Array, weights: Array) -> Array:
-    """Return each item's SD (divisor n) over its observed rows, per row of weights."""
-    centre = np.nan_to_num(
-        values[np.isnan(values[:1000]).argmin(axis=0), np.arange(values.shape[1])]
-    )
-    counts, sums, squares = np.zeros((3, len(weights), values.shape[1]))
-    for rows in row_blocks(*values.shape):
-        x, w = values[rows] - centre, weights[:, rows]
-        holes = np.isnan(x)
-        x[holes] = 0
-        counts += w @ (1.0 - holes) if holes.any() else w.sum(axis=1, keepdims=True)
-        sums += w @ x
-        squares += w @ (x * x)
-    counts = np.maximum(counts, 1)
-    return np.sqrt(np.maximum(squares / counts - (sums / counts) ** 2, 0))
+    def _sums(self, weights: Array, rows: slice) -> list[Array]:
+        (x, holes), w = _deviations(self._values[rows], self.means), weights[:, rows]
+        sums = [weighted_products(x, w), w @ x]
+        if self.counts.min() == len(self._values):
+            return sums
+        # Item i's holes, values and squares, over the rows that lack item j.
+        p, some = x.shape[1], np.flatnonzero(holes.any(axis=1))
+        x, holes, w = x[some], holes[some], w[:, some]
+        terms, lost = np.hstack([holes, x, x * x]), np.zeros((len(w), p, 3 * p))
+        for j, lacks in enumerate(holes.T.copy()):
+            lacking = lacks.nonzero()[0]
+            lost[:, j] = w.take(lacking, axis=1) @ terms.take(lacking, axis=0)
+        return [*sums, lost]

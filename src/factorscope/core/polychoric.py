@@ -1,13 +1,15 @@
 """Two-step polychoric correlations, with polyserial and Pearson entries for continuous items."""
 
+from copy import copy
 from functools import cache
 
 import numpy as np
 from scipy.special import ndtr, ndtri
 
+from factorscope.core.blocks import each, row_blocks
 from factorscope.core.linalg import Array
-from factorscope.core.pearson import Pearson, row_blocks
-from factorscope.core.tables import MAX_CATEGORIES, encode, from_pairs, pair_tables
+from factorscope.core.pearson import Pearson
+from factorscope.core.tables import MAX_CATEGORIES, encode, from_pairs, pair_tables, shuffle
 
 _FAR = 12.0  # Stands in for an infinite threshold.
 _LIMIT = np.arctanh(0.999)
@@ -35,11 +37,20 @@ class Polychoric:
         i, j = np.triu_indices(p, 1)
         tables = tables.reshape(-1, width, width)
         first, second = shares[:, i].reshape(-1, width), shares[:, j].reshape(-1, width)
-        rho = np.empty(len(tables))
-        for block in row_blocks(len(tables), 4 * width * width):
-            rho[block] = _fit_tables(tables[block], first[block], second[block])
+        blocks = row_blocks(len(tables), 4 * width * width)
+        fitted = each(lambda some: _fit_tables(tables[some], first[some], second[some]), blocks)
+        rho = np.concatenate([np.empty(0), *fitted])
         among = from_pairs(rho.reshape(len(weights), -1), p)
         return among if self._pearson is None else self._mix(among, self._pearson, shares, weights)
+
+    def shuffled(self, rng: np.random.Generator) -> "Polychoric":
+        """Return the estimator for each item's answers in an order of their own."""
+        other = copy(self)
+        other._codes = shuffle(self._codes, self._codes < self._sizes[:, None], rng)
+        if self._pearson:
+            other._continuous = shuffle(self._continuous.T, ~np.isnan(self._continuous.T), rng).T
+            other._pearson = Pearson(other._continuous)
+        return other
 
     def _mix(self, among: Array, pearson: Pearson, shares: Array, weights: Array) -> Array:
         ordinal, other = np.flatnonzero(self.is_ordinal), np.flatnonzero(~self.is_ordinal)
@@ -51,7 +62,7 @@ class Polychoric:
                 ordinal, self._codes, self._sizes, margins, strict=True
             ):
                 used = (w > 0) & (codes < size)
-                rho = _polyserial(self._continuous[used], codes[used], share, w[used])
+                rho = _polyserial(self._continuous[used], codes[used].astype(int), share, w[used])
                 matrix[item, other] = matrix[other, item] = rho
         return result
 

@@ -1,34 +1,29 @@
 """Parallel analysis, MAP and VSS."""
 
-from collections.abc import Iterable
-
 import numpy as np
 
 from factorscope.core.descent import descend
 from factorscope.core.extraction import MIN_UNIQUENESS, components
 from factorscope.core.factoring import STARTS_REPORTED, Model, fit_levels
 from factorscope.core.linalg import Array, descending_eigh, diagonal, to_correlation
+from factorscope.core.resampling import streams
 
 
-def wishart_nulls(p: int, n: int, streams: Iterable[np.random.Generator]) -> Array:
+def wishart_nulls(p: int, n: int, seed: int, replicates: range) -> Array:
     """Draw correlation matrices of n independent normal rows, at no cost in n (Bartlett 1933)."""
     rank = min(p, n - 1)
-    below = np.tril_indices(p, -1, rank)
-    freedom = n - 1.0 - np.arange(rank)
-    draws = [(rng.standard_normal(len(below[0])), rng.chisquare(freedom)) for rng in streams]
-    roots = np.zeros((len(draws), p, rank))
-    roots[:, *below] = [normal for normal, _ in draws]
-    diagonal(roots[:, :rank])[...] = np.sqrt([squares for _, squares in draws])
-    return to_correlation(roots @ roots.mT)
-
-
-def shuffled(values: Array, rng: np.random.Generator) -> Array:
-    """Permute each column's answers on their own, leaving the holes where they are."""
-    result = np.array(values, order="F")
-    for column in result.T:
-        observed = ~np.isnan(column)
-        column[observed] = rng.permutation(column[observed])
-    return result
+    below = np.flatnonzero(np.tri(p, rank, -1))
+    # Small matrices come many to a stream, because each call costs more than its numbers.
+    size = max(1, 2**14 // p**2)
+    batches = range(replicates.start // size, -(-replicates.stop // size))
+    roots = np.zeros((len(batches), size, p * rank))
+    for root, rng in zip(roots, streams(seed, batches), strict=True):
+        root[:, below] = rng.standard_normal((size, len(below)))
+        squares = rng.chisquare(n - 1.0 - np.arange(rank), (size, rank))
+        root[:, : rank * rank : rank + 1] = np.sqrt(squares)
+    roots = roots.reshape(-1, p, rank)[replicates.start % size :][: len(replicates)]
+    roots /= np.sqrt(np.vecdot(roots, roots))[..., None]
+    return roots @ roots.mT
 
 
 def scree(matrices: Array, common: bool) -> Array:

@@ -14,6 +14,8 @@ from factorscope.core.information import trace_products
 from factorscope.core.likelihood import Likelihood, Point
 from factorscope.core.linalg import Array
 
+_MAX_STEPS = 200
+
 
 @dataclass(frozen=True)
 class Cells:
@@ -99,14 +101,14 @@ class Optimum:
         return free.spread.T @ self.point.expected(*self.implied.directions(free)) @ free.spread
 
 
-def maximise(cells: Cells, data: Likelihood, theta: Array, max_steps: int = 200) -> Optimum:
+def maximise(cells: Cells, data: Likelihood, theta: Array, mean: Array | None = None) -> Optimum:
     """Take Newton steps, or scoring steps where those do not lead uphill. Nothing is bounded."""
     free, implied = cells.free(), Implied(cells, theta)
-    now = Optimum(implied, data.at(implied.sigma), False)
+    now = Optimum(implied, data.at(implied.sigma, mean), False)
     damping, gain = 1e-10, np.inf
     # With many holes and parameters, one exact Hessian costs more than all the scoring steps.
-    near = 0.02 * ((data.mask.sum(axis=1) ** 2).sum() * len(free.row) ** 2 < 1e9)
-    for _ in range(max_steps if np.isfinite(now.point.loglik) else 0):
+    near = 0 if data.holes and data.holes.pairs * len(free.row) ** 2 > 1e9 else 0.02
+    for _ in range(_MAX_STEPS if np.isfinite(now.point.loglik) else 0):
         u, v = now.implied.directions(free)
         gradient = np.einsum("ic,ic->c", u, now.point.slope @ v) @ free.spread
         if not gradient.size:

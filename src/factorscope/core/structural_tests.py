@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from factorscope.core.blocks import add_up, row_blocks
 from factorscope.core.linalg import Array
-from factorscope.core.pearson import row_blocks
 from factorscope.core.structural import Cells, Optimum
 
 
@@ -31,13 +31,14 @@ def satorra_bentler(fit: Optimum, free: Cells, values: Array) -> tuple[float, Ar
     """
     n, precision = len(values), fit.point.precision
     u, v = fit.implied.directions(free)
-    fourth, total, meat = 0.0, 0.0, 0.0
-    for rows in row_blocks(n, len(free.row)):
+
+    def part(rows: slice) -> tuple[float, Array, Array]:
         y = values[rows] - fit.point.mean
         r = y @ precision
         scores = ((r @ u) * (r @ v)) @ free.spread
-        fourth += (np.vecdot(r, y) ** 2).sum()
-        total, meat = total + scores.sum(axis=0), meat + scores.T @ scores
+        return (np.vecdot(r, y) ** 2).sum(), scores.sum(axis=0), scores.T @ scores
+
+    fourth, total, meat = add_up(part, row_blocks(n, len(free.row)))
     middle = meat - np.outer(total, total) / n
     bread, ratio = (
         np.linalg.pinv(fit.information(free), hermitian=True),

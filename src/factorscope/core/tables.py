@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from factorscope.core.blocks import LONG, add_up, each, row_blocks
 from factorscope.core.linalg import Array, diagonal
-from factorscope.core.pearson import row_blocks, weighted_products
+from factorscope.core.pearson import weighted_products
 
 # An item with more distinct values than this counts as continuous.
 MAX_CATEGORIES = 11
@@ -17,19 +18,42 @@ def encode(values: Array) -> tuple[Array, Array]:
     """
     codes = np.empty(values.shape[::-1], dtype=np.int32)
     sizes = np.empty(len(codes), dtype=int)
-    for j in range(len(codes)):
-        column = values[:, j].copy()
-        places = column - np.fmin.reduce(column)
+
+    def part(items: slice) -> None:
+        block = np.ascontiguousarray(values[:, items].T)
+        places = block - np.fmin.reduce(block, axis=1, keepdims=True)
         whole = np.fmin(places, _SPAN).astype(np.intp)  # Holes go to _SPAN.
-        if not (places > whole).any() and not (places == _SPAN).any():
-            # Ratings are small whole numbers, which need no sort.
-            present = np.bincount(whole, minlength=_SPAN + 1)[:_SPAN] > 0
-            lookup = np.append(0, present.cumsum())
-            codes[j], sizes[j] = lookup.take(whole), lookup[-1]
-        else:
-            distinct, codes[j] = np.unique(column, return_inverse=True)
-            sizes[j] = len(distinct) - np.isnan(distinct[-1])
-    return codes, sizes
+        if (places > whole).any() or (places == _SPAN).any():
+            for j, column in enumerate(block, items.start):
+                codes[j], sizes[j] = _by_sorting(column)
+            return
+        # Ratings are small whole numbers, which need no sort.
+        whole += np.arange(len(block))[:, None] * (_SPAN + 1)
+        counts = np.bincount(whole.ravel(), minlength=len(block) * (_SPAN + 1))
+        present = counts.reshape(len(block), -1) > 0
+        lookup = present.cumsum(axis=1, dtype=np.int32) - present
+        codes[items], sizes[items] = lookup.take(whole), lookup[:, -1]
+
+    each(part, row_blocks(len(codes), len(values), 1))
+    return codes.astype(
+        np.min_scalar_type(sizes.max()) if sizes.max() < 2**16 else np.int32, copy=False
+    ), sizes
+
+
+def _by_sorting(column: Array) -> tuple[Array, int]:
+    # NaN would keep numpy from its fast sort.
+    distinct, codes = np.unique(np.nan_to_num(column, nan=np.inf), return_inverse=True)
+    return codes, len(distinct) - np.isinf(distinct[-1])
+
+
+def shuffle(columns: Array, observed: Array, rng: np.random.Generator) -> Array:
+    """Permute each row of (items, rows) on its own, leaving the holes where they are."""
+    result = np.array(columns, order="C")
+    for column, held in zip(result, observed, strict=True):
+        answers = column[held]
+        rng.shuffle(answers)
+        column[held] = answers
+    return result
 
 
 def pair_tables(codes: Array, sizes: Array, weights: Array) -> tuple[Array, Array]:
@@ -38,15 +62,17 @@ def pair_tables(codes: Array, sizes: Array, weights: Array) -> tuple[Array, Arra
     Pairs are in upper-triangle order.
     """
     (p, n), width = codes.shape, sizes.max()
-    counts = np.zeros((len(weights), p * width, p * width))
     # Row c is the indicator of category c, and the last row that of a hole.
     lookup = np.eye(width + 1, width, dtype=np.float32)
-    for rows in row_blocks(n, p):
+
+    def part(rows: slice) -> list[Array]:
         block = codes[:, rows].T
         chosen = lookup.take(np.where(block < sizes, block, width), axis=0)
         # Single precision is twice as fast, and rounding gives the whole counts back.
-        indicators = chosen.reshape(len(block), -1)
-        counts += np.rint(weighted_products(indicators, weights[:, rows]))
+        counts = weighted_products(chosen.reshape(len(block), -1), weights[:, rows])
+        return [np.rint(counts, out=counts)]
+
+    [counts] = add_up(part, row_blocks(n, p, LONG))
     i, j = np.triu_indices(p, 1)
     tables = counts.reshape(-1, p, width, p, width).transpose(0, 1, 3, 2, 4)[:, i, j]
     return tables, diagonal(counts).reshape(-1, p, width)

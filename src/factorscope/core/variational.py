@@ -10,13 +10,14 @@ from functools import partial
 from math import log
 
 import numpy as np
-from scipy.linalg.lapack import dgesv, dpotrf, dtrtrs
+from scipy.linalg.lapack import dgesv, dpotrf
 from scipy.special import betaln, expit, gammaln, multigammaln, xlogy
 
+from factorscope.core.blocks import add_up
 from factorscope.core.fixed_point import fixed_point
 from factorscope.core.glasso import glasso
-from factorscope.core.linalg import Array, to_correlation
-from factorscope.core.missing import Holes
+from factorscope.core.linalg import Array, diagonal, to_correlation
+from factorscope.core.missing import Block, Holes
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class Dependence:
 
 @dataclass(frozen=True)
 class Posterior:
-    """A fit. `scorer` turns rows, with holes filled as in `filled`, into factor scores."""
+    """A fit. `scorer` turns complete rows into factor scores."""
 
     loadings: Array
     pip: Array
@@ -40,7 +41,8 @@ class Posterior:
     precision: Array
     edge_pip: Array
     scorer: Array
-    filled: Array  # The incomplete rows.
+    incomplete: Array  # The numbers of the other rows,
+    scores: Array  # and their scores.
     correlations: Array
     elbo: float | None
     stages: list[tuple[int, bool]]  # Iterations and convergence.
@@ -50,27 +52,12 @@ class Posterior:
 class Moments:
     """Standardised data, reduced to the complete rows' cross-products and the other rows.
 
-    A fit writes its estimates into the holes of `rows`.
+    A fit writes its estimates into the holes.
     """
 
     n: int
     products: Array
-    rows: Array
-    mask: Array
-
-    @classmethod
-    def of_rows(cls, z: Array) -> "Moments":
-        holes = np.isnan(z)
-        incomplete = holes.any(axis=1)
-        whole = z[~incomplete]
-        return cls(
-            len(z), whole.T @ whole, np.nan_to_num(z[incomplete], copy=False), holes[incomplete]
-        )
-
-    @classmethod
-    def of_matrix(cls, correlations: Array, n: int) -> "Moments":
-        none = np.empty((0, len(correlations)))
-        return cls(n, (n - 1) * correlations, none, none > 0)
+    holes: Holes | None = None
 
 
 class Variational:
@@ -83,16 +70,21 @@ class Variational:
         self._free, self._open, self._sure = 1.0 * (q != 0), 1.0 * (q == -1), 1.0 * (q == 1)
         self._n_open = self._open.sum()
         p, k = q.shape
-        self._eye, self._rows = np.eye(k), data.rows
-        self._ones = np.ones(k)
-        self._holes = np.nonzero(data.mask)
-        self._patterns = Holes(data.mask) if dependence else None
-        self._unsure = np.zeros((p, p))
-        self._observed = data.products.diagonal() + np.einsum("ij,ij->j", data.rows, data.rows)
-        self._lacking = data.mask.sum(axis=0)
+        self._eye, self._ones = np.eye(k), np.ones(k)
+        self._blocks = data.holes.blocks if data.holes else []
+        self._incomplete = np.concatenate([np.arange(0), *(block.rows for block in self._blocks)])
+        # The expected Y'Y. Without local dependence, the iteration keeps up only its diagonal.
+        self._products = data.products
         self._cells = np.nonzero(q)
         # M, v, O or w, G, the two inclusion rates, and the incomplete rows' scores.
-        shapes = [(p, k), (p, k), (p, p) if dependence else (p,), (k, k), (2,), (len(data.rows), k)]
+        shapes = [
+            (p, k),
+            (p, k),
+            (p, p) if dependence else (p,),
+            (k, k),
+            (2,),
+            (len(self._incomplete), k),
+        ]
         ends = np.cumsum([0, *(np.prod(shape) for shape in shapes)]).tolist()
         self._layout = [
             (slice(a, b), shape) for a, b, shape in zip(ends, ends[1:], shapes, strict=False)
@@ -109,7 +101,7 @@ class Variational:
             residual,
             self._eye,
             [0.5, 0.5],
-            np.ones((len(self._rows), k)),
+            np.ones((len(self._incomplete), k)),
         )
         x, stages = np.concatenate(parts, axis=None), []
         edges = self._dependence.spikes if self._dependence else [0.0]
@@ -118,10 +110,19 @@ class Variational:
             v0, x0 = (path[min(i, len(path) - 1)] for path in (spikes, edges))
             merit = None if self._dependence else partial(self._elbo, v0)
             x, steps, converged = fixed_point(
-                partial(self._step, v0, x0), x, self._valid, tolerance, max_steps, merit
+                partial(self._step, v0, x0),
+                x,
+                self._valid,
+                tolerance,
+                max_steps,
+                merit,
+                self._layout[-1][0].start,
             )
             stages.append((steps, converged))
-        m, _, o, *_ = self._unpack(x)
+        m, _, o, _, _, e = self._unpack(x)
+        if self._blocks and not self._dependence:
+            [filled] = add_up(lambda block: [block.values.T @ block.values], self._blocks)
+            self._products += filled - np.diag(filled.diagonal())
         sign = np.where(m.sum(axis=0) < 0, -1.0, 1.0)
         return Posterior(
             loadings=m * sign + 0.0,
@@ -132,8 +133,9 @@ class Variational:
             precision=o if self._dependence else np.diag(o),
             edge_pip=self._edge_pip if self._dependence else np.zeros((p, p)),
             scorer=self._scorer * sign,
-            filled=self._rows,
-            correlations=to_correlation(self._products()),
+            incomplete=self._incomplete,
+            scores=e * sign,
+            correlations=to_correlation(self._products),
             elbo=None if self._dependence else self._elbo(v0, x),
             stages=stages,
         )
@@ -149,15 +151,14 @@ class Variational:
     def _step(self, v0: float, x0: float, x: Array) -> Array:
         m, v, o, g, (rho, tau), e = self._unpack(x)
         n, k, eye = self._data.n, len(g), self._eye
-        squares = self._complete(e, m, o) if len(e) else self._data.products.diagonal()
         w, om = (o.diagonal(), o @ m) if self._dependence else (o, o[:, None] * m)
 
         covariance = dgesv(m.T.dot(om) + g + eye * w.dot(v), eye)[2]
         scorer = om.dot(covariance)
-        e = self._rows.dot(scorer)
         f = self._data.products.dot(scorer)
-        if len(e):
-            f += e.T.dot(self._rows).T
+        if self._blocks:
+            e = e.copy()
+            f += self._complete(e, m, o, scorer)
         h = scorer.T.dot(f) + n * covariance
         scale = np.sqrt(n / h.diagonal())
         f *= scale
@@ -167,7 +168,7 @@ class Variational:
             g = dgesv(h + eye, (n + k + 2) * eye)[2]
 
         if not self._dependence:
-            misfit = squares + (m * (m.dot(h) - 2 * f) + n * v).dot(self._ones)
+            misfit = self._products.diagonal() + (m * (m.dot(h) - 2 * f) + n * v).dot(self._ones)
             o = w = (n + 2) / (0.2 + misfit)
         odds = (m * m + v) * ((1 / v0 - 1) / 2) + (log(v0) / 2 + log(rho / (1 - rho)))
         self._pip = pip = expit(odds) * self._open
@@ -185,31 +186,37 @@ class Variational:
             m = m.T
         return np.concatenate((m, v, o, g, (rho, tau), e * scale), axis=None)
 
-    def _complete(self, e: Array, m: Array, o: Array) -> Array:
-        """Fill the holes with their conditional means. Returns the diagonal of the expected Y'Y."""
-        rows, items = self._holes
-        means = np.einsum("ik,ik->i", e.take(rows, axis=0), m.take(items, axis=0))
-        if self._patterns:
-            deviations = np.where(self._data.mask, 0, self._rows - e @ m.T)[None]
-            self._unsure = self._patterns.fill(deviations, o[None], np.ones((1, len(e))))[0]
-            means += deviations[0][rows, items]
-        else:
-            self._unsure = np.diag(self._lacking / o)
-        self._rows[rows, items] = means
-        return self._observed + np.bincount(items, means * means, len(m)) + self._unsure.diagonal()
+    def _complete(self, e: Array, m: Array, o: Array, scorer: Array) -> Array:
+        """Set the holes to their conditional means, renew the scores `e` and return their Y'E."""
 
-    def _products(self) -> Array:
-        """Return the expected Y'Y, which an iteration needs whole only with local dependence."""
-        return self._data.products + self._rows.T @ self._rows + self._unsure
+        def part(block: Block) -> tuple[Array, Array]:
+            y, means = block.values, e[block.span] @ m.T
+            if self._dependence:
+                deviations = (y - means)[None]
+                unsure = block.uncertainty(block.fill(deviations, o[None]))[0][0]
+                means += deviations[0]
+            y.reshape(-1)[block.cells] = means.take(block.cells)
+            scores = np.matmul(y, scorer, out=e[block.span])
+            return (scores.T @ y).T, y.T @ y + unsure if self._dependence else np.einsum(
+                "ij,ij->j", y, y
+            )
+
+        assert self._data.holes
+        f, products = add_up(part, self._blocks)
+        if not self._dependence:
+            products = np.diag(products + self._data.holes.lacking / o)
+        self._products = self._data.products + products
+        return f
 
     def _coupled_loadings(self, m: Array, o: Array, f: Array, h: Array, prior: Array) -> Array:
-        """Update cell by cell, row by row, which is one triangular solve."""
-        items, factors = cells = self._cells
-        system = o[items][:, items] * h[factors][:, factors]
-        system.flat[:: len(system) + 1] += prior[cells]
-        m = m.copy()
-        m[cells] += dtrtrs(system, (o @ (f - m @ h) - prior * m)[cells], lower=1)[0]
-        return m
+        """Update cell by cell, row by row. Within a row, that is one triangular solve."""
+        systems = o.diagonal()[:, None, None] * np.tril(h) * self._free[..., None]
+        diagonal(systems)[...] += prior
+        solvers = np.linalg.inv(systems) * self._free[:, None]
+        moves = (solvers @ (o @ (f - m @ h) - prior * m)[..., None])[..., 0]
+        for move, earlier, gain in zip(moves, np.tril(o, -1), solvers @ h, strict=True):
+            move -= gain.dot(earlier.dot(moves))
+        return m + moves
 
     def _residual_precision(
         self, m: Array, v: Array, o: Array, f: Array, h: Array, tau: float, x0: float
@@ -222,10 +229,12 @@ class Variational:
         (a, b), undecided = self._dependence.prior, np.triu(codes == -1, 1)
         tau = (g[undecided].sum() + a - 1) / max(a + b - 2 + undecided.sum(), 1)
         half = (m @ h / 2 - f) @ m.T
-        residual = (self._products() + half + half.T) / n + np.diag(v.sum(axis=1))
+        residual = (self._products + half + half.T) / n + np.diag(v.sum(axis=1))
         penalty = np.where(codes == 0, np.inf, x1 * g + x0 * (1 - g))
         np.fill_diagonal(penalty, self._dependence.diagonal)
-        return glasso(residual, penalty, o, self._tolerance / 100), min(max(tau, 1e-12), 1 - 1e-12)
+        return glasso(residual, penalty, o, self._tolerance / 100, 0.05), min(
+            max(tau, 1e-12), 1 - 1e-12
+        )
 
     def _elbo(self, v0: float, x: Array) -> float:
         m, v, w, *_ = self._unpack(x)
