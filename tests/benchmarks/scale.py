@@ -18,6 +18,7 @@ from tests.benchmarks.timing import header, line
 
 SIZES = [(150, 12), (3000, 120), (20_000, 300), (100_000, 100), (1_000_000, 50)]
 LIMIT = 60  # Seconds.
+WARM_UP = fs.simulate()
 METHODS = {"minres": {"method": "minres"}, "ML": {"method": "ml"}}
 CORRELATIONS = {
     "Spearman": {"cor": "spearman"},
@@ -80,6 +81,7 @@ VERBS = {
 def _child(call, data, k, pipe):
     warnings.simplefilter("ignore")
     sys.stderr = io.StringIO()
+    fs.comparability(WARM_UP, 2)  # Or every cell would pay for imports and for starting BLAS.
     start = perf_counter()
     try:
         call(data, k)
@@ -121,7 +123,6 @@ def _column(n, p, categories, calls):
 
 
 def run(only):
-    fs.comparability(fs.simulate(), 4)  # So that no cell pays for an import.
     for kind, categories in (("Ordinal", 5), ("Continuous", None)):
         calls = {
             name: partial(call, **options)

@@ -1,8 +1,9 @@
 """Put the cores to work without crowding them."""
 
 import threading
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import copy_context
 from functools import cache
@@ -53,21 +54,31 @@ one_blas_thread = _Blas().single_threaded
 @contextmanager
 def all_cores() -> Iterator[None]:
     """Let the core share out its blocks of rows among threads."""
-    token = mapper.set(_in_threads)
+    token = mapper.set(in_threads)
     try:
         yield
     finally:
         mapper.reset(token)
 
 
-def _in_threads(function: Callable[[Any], Any], blocks: Sequence[Any]) -> Iterator[Any]:
-    if len(blocks) < 2:
-        yield from map(function, blocks)
+def in_threads(function: Callable[[Any], Any], parts: Sequence[Any]) -> Iterator[Any]:
+    """Yield each part's result in order. Threads run only a little ahead, which bounds memory."""
+    if len(parts) < 2 or (count := min(n_workers(), _n_cores())) < 2:
+        yield from map(function, parts)
         return
     context = copy_context()  # It carries numpy's error state.
     context.run(mapper.set, map)
-    with one_blas_thread(), ThreadPoolExecutor(min(n_workers(), _n_cores())) as pool:
-        yield from pool.map(lambda block: context.copy().run(function, block), blocks)
+    pool, running = ThreadPoolExecutor(count), deque[Future[Any]]()
+    try:
+        with one_blas_thread():
+            for part in parts:
+                running.append(pool.submit(context.copy().run, function, part))
+                if len(running) > 2 * count:
+                    yield running.popleft().result()
+            while running:
+                yield running.popleft().result()
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)  # An interrupt does not wait.
 
 
 def n_workers() -> int:

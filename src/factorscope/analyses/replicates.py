@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from time import perf_counter
 from typing import Any, TypeVar
 
 import numpy as np
 
-from factorscope.analyses.cores import all_cores, n_workers, one_blas_thread
+from factorscope.analyses.cores import all_cores, in_threads, n_workers, one_blas_thread
 from factorscope.analyses.memory import require_memory
 from factorscope.core.linalg import Array
 from factorscope.errors import FactorscopeWarning, check_whole, plural
@@ -113,17 +114,20 @@ def map_chunks(compute: Callable[[Any], Any], chunks: list[Any]) -> Iterator[Any
     from joblib import Parallel, delayed
     from joblib.parallel import get_active_backend
 
-    if client := getattr(get_active_backend()[0], "client", None):
+    backend = get_active_backend(prefer="threads")[0]
+    if getattr(backend, "uses_threads", False):
+        # joblib polls its threads every 10 ms, which a slider would feel.
+        yield from in_threads(partial(_apply, compute), chunks)
+        return
+    if client := getattr(backend, "client", None):
         # On Dask, every worker gets the data once, so losing a worker loses nothing.
         compute = client.scatter(compute, broadcast=True, hash=False)
-
-    parallel = Parallel(n_workers(), prefer="threads", return_as="generator", batch_size=1)
-    with one_blas_thread():
-        yield from parallel(delayed(_apply)(compute, chunk) for chunk in chunks)
+    parallel = Parallel(n_workers(), return_as="generator", batch_size=1)
+    yield from parallel(delayed(_apply)(compute, chunk) for chunk in chunks)
 
 
 def _apply(compute: Callable[[Any], Any], chunk: Any) -> Any:
-    with one_blas_thread():  # In another process, the caller's limit does not hold.
+    with one_blas_thread():
         return compute(chunk)
 
 

@@ -180,10 +180,12 @@ class Variational:
             m = self._coupled_loadings(m, o, f, h, prior)
             o, tau = self._residual_precision(m, v, o, f, h, tau, x0)
         else:
-            m, gain = m.T.copy(), v.T * w
-            for column, own, pull, others in zip(m, gain, f.T, h - n * eye, strict=True):
-                np.multiply(own, pull - others.dot(m), out=column)
-            m = m.T
+            # Factor by factor, each from its pull F and the latest loadings of the others.
+            both, mix = np.concatenate((m.T, f.T)), np.concatenate((n * eye - h, eye), axis=1)
+            gain = v.T * w
+            for j in range(k):
+                both[j] = gain[j] * mix[j].dot(both)
+            m = both[:k].T
         return np.concatenate((m, v, o, g, (rho, tau), e * scale), axis=None)
 
     def _complete(self, e: Array, m: Array, o: Array, scorer: Array) -> Array:
