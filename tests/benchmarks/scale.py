@@ -17,7 +17,7 @@ import factorscope as fs
 from tests.benchmarks.timing import header, line
 
 SIZES = [(150, 12), (3000, 120), (20_000, 300), (100_000, 100), (1_000_000, 50)]
-LIMIT = 60  # Seconds.
+LIMIT = 30  # Seconds.
 WARM_UP = fs.simulate()
 METHODS = {"minres": {"method": "minres"}, "ML": {"method": "ml"}}
 CORRELATIONS = {

@@ -12,13 +12,14 @@ import factorscope as fs
 from tests.benchmarks.timing import best_time, header, line
 
 LARGE = """
-import resource, time, numpy as np, factorscope as fs
+import re, time, numpy as np, factorscope as fs
 rng = np.random.default_rng(0)
 data = rng.standard_normal((100_000, 100))
 data += rng.standard_normal((100_000, 5)).repeat(20, axis=1)
 start = time.perf_counter()
 fs.score_stability(data, 5).summary("F1")
-peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+# Not ru_maxrss, which a process inherits from its parent.
+peak = int(re.search("VmHWM:[^0-9]*([0-9]+)", open("/proc/self/status").read())[1]) / 1024
 print(f"{time.perf_counter() - start:.1f} s, peak {peak:.0f} MB")
 """
 

@@ -194,13 +194,18 @@ class Stability(Result):
         held, blocks = self._memo.get("ranks", (None, []))
         if held == j:
             return iter(blocks)
-        return (part[0] for part in map_chunks(partial(self._rank_block, j), self._blocks(j)))
+        return map_chunks(partial(self._ranks_of, j), self._blocks(j))
 
-    def _rank_block(self, j: int, fits: Array) -> tuple[Array, Array, Array]:
+    def _ranks_of(self, j: int, fits: Array) -> Array:
+        return doubled_ranks(self.study.scores(self.draws[fits, j, :-3]))
+
+    def _tally(self, j: int, reference: Array, fits: Array) -> tuple[Array, Array, list[Array]]:
+        """Return a block's ranks, its rhos, and each subject's sums."""
         scores = self.study.scores(self.draws[fits, j, :-3])
         ranks = doubled_ranks(scores)
         scores -= self.study.reference_scores[j]  # Small differences keep the SD accurate.
-        return ranks, scores.sum(axis=0), np.einsum("bi,bi->i", scores, scores)
+        sums = [scores.sum(axis=0), np.einsum("bi,bi->i", scores, scores), times_within(ranks, 1)]
+        return ranks, rank_correlations(ranks, reference), sums
 
     def _profile(self, j: int) -> tuple[dict[str, Any], Array]:
         """Go through a factor's fits once, for all that does not depend on the top share."""
@@ -208,15 +213,12 @@ class Stability(Result):
             return self._memo[j]
         score, n_used = self.study.reference_scores[j], int(self._used[:, j].sum())
         reference = doubled_ranks(score[None])[0]
-        rho, (total, squares, first) = np.full(self.n_boot, np.nan), np.zeros((3, len(score)))
+        rho, totals = np.full(self.n_boot, np.nan), np.zeros((3, len(score)))
         interval, kept, blocks = RankInterval(n_used, len(score), 0.025), [], self._blocks(j)
-        for fits, (ranks, moved, moved2) in zip(
-            blocks, map_chunks(partial(self._rank_block, j), blocks), strict=True
-        ):
-            rho[fits] = rank_correlations(ranks, reference)
-            total += moved
-            squares += moved2
-            first += times_within(ranks, 1)
+        tallies = map_chunks(partial(self._tally, j, reference), blocks)
+        for fits, (ranks, rhos, sums) in zip(blocks, tallies, strict=True):
+            rho[fits] = rhos
+            totals += sums
             interval.add(ranks)
             if n_used * len(score) <= _KEPT_CELLS:
                 kept.append(ranks)
@@ -225,6 +227,7 @@ class Stability(Result):
         names = ("score", "mean", "sd", "rank", "rank_lo", "rank_hi", "first_freq")
         columns = dict.fromkeys(names, np.nan) | {"score": score, "rank": reference / 2}
         if self.followed[self.factors[j]]:
+            total, squares, first = totals
             columns["mean"], columns["first_freq"] = score + total / n_used, first / n_used
             columns["sd"] = np.sqrt(np.maximum(squares - total**2 / n_used, 0) / (n_used - 1))
             columns["rank_lo"], columns["rank_hi"] = interval.limits()

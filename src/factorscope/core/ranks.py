@@ -11,13 +11,18 @@ _TIE = 1e-11
 def doubled_ranks(scores: Array) -> Array:
     """Return twice the midranks of (fits, subjects) scores; the highest score has rank 1."""
     n_fits, n = scores.shape
-    order = np.argsort(scores, axis=1)
-    order += np.arange(n_fits)[:, None] * n
-    order = order[:, ::-1].ravel()
-    ordered = scores.ravel().take(order).reshape(n_fits, n)
-    places = np.tile(np.arange(2, 2 * n + 1, 2, dtype=np.int32), n_fits)
+    # Sorting is far faster than argsort, so a subject's number rides in the last bits of its
+    # score, taken as a whole number. With a million subjects, 12 digits of the score remain.
+    room, scale = 2 ** n.bit_length(), 2.0**61 / max(scores.max(), -scores.min(), 1)
+    keys = (scores * -scale).astype(np.int64)
+    keys &= -room
+    keys |= np.arange(n)
+    keys.sort(axis=1)
     tied = np.zeros((n_fits, n), dtype=bool)
-    tied[:, 1:] = ordered[:, :-1] - ordered[:, 1:] < _TIE
+    tied[:, 1:] = np.diff(keys, axis=1) < int(_TIE * scale) + 2 * room
+    keys &= room - 1
+    keys += np.arange(n_fits)[:, None] * n
+    places = np.tile(np.arange(2, 2 * n + 1, 2, dtype=np.int32), n_fits)
     followers = np.flatnonzero(tied)
     if followers.size:
         breaks = np.flatnonzero(np.diff(followers, prepend=-2) > 1)
@@ -25,7 +30,7 @@ def doubled_ranks(scores: Array) -> Array:
         places[first] += lengths.astype(np.int32)
         places[followers] = places[first].repeat(lengths)
     ranks = np.empty_like(places)
-    ranks[order] = places
+    ranks[keys.ravel()] = places
     return ranks.reshape(n_fits, n)
 
 
@@ -34,8 +39,8 @@ def times_within(ranks: Array, places: int) -> Array:
     last = np.partition(ranks, places - 1, axis=1)[:, places - 1, None]
     above = ranks < last
     fits, subjects = np.divmod(np.flatnonzero(ranks == last), ranks.shape[1])
-    share = (places - np.count_nonzero(above, axis=1)) / np.bincount(fits)
-    return np.count_nonzero(above, axis=0) + np.bincount(subjects, share[fits], ranks.shape[1])
+    share = (places - above.sum(axis=1, dtype=np.int32)) / np.bincount(fits)
+    return above.sum(axis=0, dtype=np.int32) + np.bincount(subjects, share[fits], ranks.shape[1])
 
 
 def place_counts(ranks: Array, subjects: Array) -> Array:
