@@ -2,6 +2,7 @@ import threading
 
 import numpy as np
 
+from factorscope.core.fixed_point import fixed_point
 from factorscope.explorers.cache import Cache
 from factorscope.explorers.runner import Runner
 
@@ -48,3 +49,23 @@ def test_an_error_is_an_outcome():
     runner = Runner(lambda: None)
     assert isinstance(runner.wait((block, -1)).error, ValueError)
     assert runner.wait((block, 1)).error is None
+
+
+def test_a_fit_that_is_no_longer_wanted_makes_way_at_once():
+    steps, started = [], threading.Event()
+
+    def never_settles(cache):
+        def step(x):
+            steps.append(0)
+            started.set()
+            return x + 1
+
+        return fixed_point(step, np.zeros(1), np.any, 0.1, 10**7)
+
+    runner = Runner(lambda: None)
+    runner.want([(never_settles,)])
+    assert started.wait(10)
+    runner.want([])
+    assert runner.wait((block, 3)).value.size == 3
+    assert len(steps) < 10**7
+    assert runner.peek((never_settles,)).value is None

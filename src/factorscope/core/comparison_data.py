@@ -11,6 +11,7 @@ from factorscope.core.linalg import (
     smooth,
     to_correlation,
 )
+from factorscope.core.ranks import sort_rows
 from factorscope.core.resampling import streams
 
 _ROUNDS = 6
@@ -75,7 +76,7 @@ class ComparisonData:
         for _ in range(_ROUNDS):
             working = smooth(working[None])[0][0]
             population = np.empty_like(self._margins)
-            orders = _argsort(matrix_power(working, 0.5) @ self._normal)
+            orders = sort_rows(matrix_power(working, 0.5) @ self._normal)
             for column, order, margin in zip(population, orders, self._margins, strict=True):
                 column[order] = margin
             miss = target - _correlate((population @ population.T).astype(float))
@@ -89,13 +90,3 @@ def _correlate(covariance: Array) -> Array:
     # A rare answer can be absent from a sample; that item then correlates with nothing.
     diagonal(covariance)[...] = np.maximum(diagonal(covariance), 1e-2)
     return to_correlation(covariance)
-
-
-def _argsort(values: Array) -> Array:
-    """Order each row, destroying it: a sort with the index in the lowest bits is far faster."""
-    mask = 2 ** values.shape[1].bit_length() - 1
-    bits = values.view(np.int64)
-    bits &= ~mask
-    bits |= np.arange(values.shape[1])
-    values.sort(axis=1)
-    return bits & mask

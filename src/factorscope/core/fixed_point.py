@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy.linalg.lapack import dposv
 
+from factorscope.core.abandoning import rounds
 from factorscope.core.linalg import Array
 
 _NEAR = 2e-3  # Extrapolation waits until a step is this small, and the basin is settled.
@@ -36,7 +37,7 @@ def fixed_point(
     images, moves, held = np.empty((_MEMORY, len(x))), np.empty((_MEMORY, len(x[:n_leading]))), 0
     best = -np.inf
     least, found_at, resume_at, pause = np.inf, 0, 0, _PATIENCE
-    for count in range(1, max_steps + 1):
+    for count in rounds(max_steps):
         image = step(x)
         move = image - x
         size = np.abs(move).max()

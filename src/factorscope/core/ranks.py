@@ -8,20 +8,29 @@ from factorscope.core.linalg import Array
 _TIE = 1e-11
 
 
+def sort_rows(values: Array) -> Array:
+    """Sort rows of 64-bit numbers in place, and return the column that each came from.
+
+    That column rides in a number's last bits, because sorting is far faster than argsort.
+    """
+    mask = 2 ** values.shape[1].bit_length() - 1
+    bits = values.view(np.int64)
+    bits &= ~mask
+    bits |= np.arange(values.shape[1])
+    values.sort(axis=1)
+    return bits & mask
+
+
 def doubled_ranks(scores: Array) -> Array:
     """Return twice the midranks of (fits, subjects) scores; the highest score has rank 1."""
     n_fits, n = scores.shape
-    # Sorting is far faster than argsort, so a subject's number rides in the last bits of its
-    # score, taken as a whole number. With a million subjects, 12 digits of the score remain.
-    room, scale = 2 ** n.bit_length(), 2.0**61 / max(scores.max(), -scores.min(), 1)
+    # As whole numbers, the scores of a million subjects keep 12 digits through the sort.
+    scale = 2.0**61 / max(scores.max(), -scores.min(), 1)
     keys = (scores * -scale).astype(np.int64)
-    keys &= -room
-    keys |= np.arange(n)
-    keys.sort(axis=1)
+    order = sort_rows(keys)
+    order += np.arange(n_fits)[:, None] * n
     tied = np.zeros((n_fits, n), dtype=bool)
-    tied[:, 1:] = np.diff(keys, axis=1) < int(_TIE * scale) + 2 * room
-    keys &= room - 1
-    keys += np.arange(n_fits)[:, None] * n
+    tied[:, 1:] = np.diff(keys, axis=1) < int(_TIE * scale) + 4 * n
     places = np.tile(np.arange(2, 2 * n + 1, 2, dtype=np.int32), n_fits)
     followers = np.flatnonzero(tied)
     if followers.size:
@@ -30,7 +39,7 @@ def doubled_ranks(scores: Array) -> Array:
         places[first] += lengths.astype(np.int32)
         places[followers] = places[first].repeat(lengths)
     ranks = np.empty_like(places)
-    ranks[keys.ravel()] = places
+    ranks[order.ravel()] = places
     return ranks.reshape(n_fits, n)
 
 

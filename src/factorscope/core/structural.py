@@ -10,6 +10,7 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg.lapack import dposv
 
+from factorscope.core.abandoning import rounds
 from factorscope.core.information import trace_products
 from factorscope.core.likelihood import Likelihood, Point
 from factorscope.core.linalg import Array
@@ -108,7 +109,7 @@ def maximise(cells: Cells, data: Likelihood, theta: Array, mean: Array | None = 
     damping, gain = 1e-10, np.inf
     # With many holes and parameters, one exact Hessian costs more than all the scoring steps.
     near = 0 if data.holes and data.holes.pairs * len(free.row) ** 2 > 1e9 else 0.02
-    for _ in range(_MAX_STEPS if np.isfinite(now.point.loglik) else 0):
+    for _ in rounds(_MAX_STEPS if np.isfinite(now.point.loglik) else 0):
         u, v = now.implied.directions(free)
         gradient = np.einsum("ic,ic->c", u, now.point.slope @ v) @ free.spread
         if not gradient.size:

@@ -3,12 +3,14 @@
 import threading
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from inspect import isgeneratorfunction
 from itertools import count
 from time import monotonic
 from types import TracebackType
 from typing import Any
 
+from factorscope.core.abandoning import Abandoned, still_wanted
 from factorscope.explorers.cache import Cache, Task
 
 _PAUSE = 0.15
@@ -110,11 +112,19 @@ class Runner:
                     continue
                 job = min(due, key=lambda job: job.turn)
                 job.turn = next(self._turns)
-            outcome = next(job.steps)
+            still_wanted.set(partial(self._holds, job))
+            try:
+                outcome = next(job.steps)
+            except Abandoned:
+                continue
             with self._changed:
                 job.outcome = outcome
                 self._changed.notify_all()
             self._notify()
+
+    def _holds(self, job: _Job) -> bool:
+        with self._changed:
+            return job in self._jobs.values()
 
     def _steps(self, task: Task) -> Iterator[Outcome]:
         function, *arguments = task
