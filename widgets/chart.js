@@ -64,7 +64,11 @@ class Chart {
     const [spec, datasets, view] = ["spec", "datasets", "view"].map((key) => this.model.get(key));
     this.el.hidden = !view.params;
     this.el.classList.toggle("fs-draggable", !!view.draggable);
-    if (!view.params) return;
+    if (view.params) await this.draw(vegaEmbed, spec, datasets, view);
+    this.el.dataset.paints = ++this.paints;
+  }
+
+  async draw(vegaEmbed, spec, datasets, view) {
     const params = { ...view.params, ...pageColours(this.el) };
     for (const name of this.model.get("live")) params[name] = this.model.get(`live_${name}`);
     // SVG shrinks to fit through CSS. A canvas cannot, or clicks would miss their marks.
@@ -73,7 +77,6 @@ class Chart {
     if (spec !== this.spec || view.canvas !== this.canvas) {
       await this.embed(vegaEmbed, spec, datasets, params, size, view.canvas);
     } else await this.update(datasets, params, size);
-    this.el.dataset.paints = ++this.paints;
   }
 
   async embed(vegaEmbed, spec, datasets, params, size, canvas) {

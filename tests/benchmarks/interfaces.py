@@ -1,9 +1,15 @@
-"""Import, first paint, reading, export and the report command."""
+"""Import, interrupts, first paint, reading, export and the report command."""
 
-import subprocess
+import os
+import signal
 import sys
+from functools import partial
+from itertools import product
 from pathlib import Path
+from subprocess import run as run_process
 from tempfile import TemporaryDirectory
+from threading import Timer
+from time import perf_counter, sleep
 
 import factorscope as fs
 from tests.benchmarks.timing import best_time, header, line
@@ -11,7 +17,33 @@ from tests.browser.lab import Notebook, Server, chromium
 
 
 def command(*arguments):
-    return lambda: subprocess.run([sys.executable, *arguments], check=True, capture_output=True)
+    # As after an install, where pip has compiled the bytecode.
+    env = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
+    return partial(
+        run_process, [sys.executable, *arguments], check=True, capture_output=True, env=env
+    )
+
+
+def slowest_interrupt():
+    """Interrupt long calls at several moments, and return the longest wait."""
+    data = fs.simulate(20_000, n_factors=5, items_per_factor=30, categories=5, missing=0.05)
+    q, waits = fs.q_from_loadings(data.truth.loadings), []
+    calls = [
+        lambda: fs.comparability(data, 5, n_splits=5000, method="ml"),
+        lambda: fs.ackwards(data, 5, cor="polychoric").boot_edges(5000),
+        lambda: fs.score_stability(data, 5, n_boot=5000, missing="fiml"),
+        lambda: fs.suggest_k(data, n_iter=5000),
+        lambda: fs.vbfa(data, q, ld=True),
+    ]
+    for call, delay in product(calls, (0.7, 2.1)):
+        Timer(delay, os.kill, [os.getpid(), signal.SIGINT]).start()
+        start = perf_counter()
+        try:
+            call()
+        except KeyboardInterrupt:
+            waits.append(perf_counter() - start - delay)
+        sleep(2)  # Chunks that had begun end on their own.
+    return max(waits)
 
 
 def run(only):
@@ -21,6 +53,7 @@ def run(only):
         for names in ("numpy, pandas, scipy.linalg", "factorscope")
     )
     line("Import", f"{ours:.2f}, {ours / base:.2f}x numpy, pandas and scipy.linalg")
+    line("Slowest of 10 interrupts, 20,000 × 150", f"{slowest_interrupt():.2f}")
     with TemporaryDirectory() as name:
         folder = Path(name)
         with Server(folder).lab() as server, chromium() as browser:

@@ -10,10 +10,12 @@ from time import monotonic
 from types import TracebackType
 from typing import Any
 
+from factorscope.analyses.cores import one_blas_thread
 from factorscope.core.abandoning import Abandoned, still_wanted
 from factorscope.explorers.cache import Cache, Task
 
 _PAUSE = 0.15
+_PAINT = 0.08  # After its first partial result, a task leaves the cores to the browser this long.
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,11 @@ class _Job:
     turn: int = 0
     waiters: int = 0
     starts_at: float = 0.0  # On the monotonic clock.
+    resumes_at: float = 0.0
+
+    @property
+    def due_at(self) -> float:
+        return 0.0 if self.waiters else max(self.starts_at, self.resumes_at)
 
 
 class Runner:
@@ -106,19 +113,20 @@ class Runner:
                 if not open_jobs:
                     self._working = False
                     return
-                due = [job for job in open_jobs if job.waiters or job.starts_at <= monotonic()]
+                due = [job for job in open_jobs if job.due_at <= monotonic()]
                 if not due:
-                    self._changed.wait(min(job.starts_at for job in open_jobs) - monotonic())
+                    self._changed.wait(min(job.due_at for job in open_jobs) - monotonic())
                     continue
                 job = min(due, key=lambda job: job.turn)
                 job.turn = next(self._turns)
             still_wanted.set(partial(self._holds, job))
             try:
-                outcome = next(job.steps)
+                with one_blas_thread():  # Beside a busy browser, BLAS threads wait for each other.
+                    outcome = next(job.steps)
             except Abandoned:
                 continue
             with self._changed:
-                job.outcome = outcome
+                job.outcome, job.resumes_at = outcome, job.resumes_at or monotonic() + _PAINT
                 self._changed.notify_all()
             self._notify()
 
