@@ -90,6 +90,21 @@ def test_residual_edges_with_holes_and_exact_zeros():
     assert fit.residual_precision.loc["y4", "y15"] == 0
 
 
+@pytest.mark.parametrize(("n", "k", "length", "missing"), [(1000, 4, 20, 0), (3000, 5, 10, 0.02)])
+def test_residual_edges_do_not_swallow_long_scales(n, k, length, missing):
+    design = {"n_factors": k, "items_per_factor": length, "loading": 0.6, "phi": 0.3}
+    data = fs.simulate(n, residual_pairs={("y3", "y4"): 0.25}, missing=missing, **design)
+    fit = fs.vbfa(data, fs.q_from_loadings(data.truth.loadings), ld=True)
+    assert_allclose(fit.loadings, data.truth.loadings, atol=0.12)
+    assert fit.residual_edges().loc[0, ["first", "second"]].tolist() == ["y3", "y4"]
+    assert len(fit.residual_edges()) < 10
+
+
+def test_more_edges_than_items_get_a_warning(bfi):
+    with pytest.warns(fs.FactorscopeWarning, match="can stand in for a factor"):
+        fs.vbfa(bfi, fs.ackwards(bfi, 3).to_q(3), ld=True)
+
+
 @pytest.mark.parametrize("direct", [0, 400])
 def test_glasso_meets_its_optimality_conditions(direct, monkeypatch):
     monkeypatch.setattr(glasso, "_DIRECT", direct)

@@ -30,6 +30,7 @@ from factorscope.data.simulation import recovery
 from factorscope.errors import (
     ConvergenceWarning,
     DataError,
+    FactorscopeWarning,
     check_choice,
     check_share,
     check_whole,
@@ -173,6 +174,12 @@ class Vbfa(Result):
         text = f"Stage {listing(late)} did not converge. Add anchors, or raise max_iter."
         # Smoothing concerns the pairwise matrix, which a fit with holes does not use.
         own = [] if len(self.posterior.incomplete) else self.sample.cautions
+        if (n_edges := self._active(0.5)[1].sum()) > len(self.q):
+            crowded = (
+                f"{n_edges:,} residual edges among {len(self.q)} items can stand in for a factor. "
+                "Compare the loadings with those of the fit without edges."
+            )
+            own = [*own, FactorscopeWarning(crowded)]
         return own + ([ConvergenceWarning(text)] if late else [])
 
     @property

@@ -92,18 +92,7 @@ class Variational:
 
     def fit(self, spikes: Sequence[float], tolerance: float, max_steps: int) -> Posterior:
         """Follow the path of spike variances, each stage starting where the last one ended."""
-        p, k = self._q.shape
-        start = 0.8 * self._sure + 0.2 * self._open
-        residual = np.eye(p) if self._dependence else np.ones(p)
-        parts = (
-            start,
-            start - start**2,
-            residual,
-            self._eye,
-            [0.5, 0.5],
-            np.ones((len(self._incomplete), k)),
-        )
-        x, stages = np.concatenate(parts, axis=None), []
+        p, x, stages = len(self._q), self._start(spikes[0]), []
         edges = self._dependence.spikes if self._dependence else [0.0]
         self._tolerance = tolerance
         for i in range(max(len(spikes), len(edges))):
@@ -138,6 +127,19 @@ class Variational:
             correlations=to_correlation(self._products),
             elbo=None if self._dependence else self._elbo(v0, x),
             stages=stages,
+        )
+
+    def _start(self, v0: float) -> Array:
+        if self._dependence:
+            # From the bare start, edges seize what the factors have not yet explained, and keep
+            # it: long scales end with no loadings. So the factors get one step to themselves.
+            plain = Variational(self._data, self._q, self._orthogonal, None)
+            m, v, w, *rest = plain._unpack(plain._step(v0, 0, plain._start(v0)))
+            return np.concatenate((m, v, np.diag(w), *rest), axis=None)
+        m = 0.8 * self._sure + 0.2 * self._open
+        scores = np.ones((len(self._incomplete), m.shape[1]))
+        return np.concatenate(
+            (m, m - m * m, np.ones(len(m)), self._eye, [0.5] * 2, scores), axis=None
         )
 
     def _unpack(self, x: Array) -> list[Array]:
