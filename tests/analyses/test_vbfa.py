@@ -90,7 +90,7 @@ def test_residual_edges_with_holes_and_exact_zeros():
     assert fit.residual_precision.loc["y4", "y15"] == 0
 
 
-@pytest.mark.parametrize(("n", "k", "length", "missing"), [(1000, 4, 20, 0), (3000, 5, 10, 0.02)])
+@pytest.mark.parametrize(("n", "k", "length", "missing"), [(3000, 5, 24, 0), (3000, 5, 6, 0.15)])
 def test_residual_edges_do_not_swallow_long_scales(n, k, length, missing):
     design = {"n_factors": k, "items_per_factor": length, "loading": 0.6, "phi": 0.3}
     data = fs.simulate(n, residual_pairs={("y3", "y4"): 0.25}, missing=missing, **design)

@@ -13,11 +13,14 @@ import numpy as np
 from scipy.linalg.lapack import dgesv, dpotrf
 from scipy.special import betaln, expit, gammaln, multigammaln, xlogy
 
+from factorscope.core.abandoning import rounds
 from factorscope.core.blocks import add_up
 from factorscope.core.fixed_point import fixed_point
 from factorscope.core.glasso import glasso
 from factorscope.core.linalg import Array, diagonal, to_correlation
 from factorscope.core.missing import Block, Holes
+
+_HEAD_START, _TRIAL = 4, 20
 
 
 @dataclass(frozen=True)
@@ -92,9 +95,9 @@ class Variational:
 
     def fit(self, spikes: Sequence[float], tolerance: float, max_steps: int) -> Posterior:
         """Follow the path of spike variances, each stage starting where the last one ended."""
-        p, x, stages = len(self._q), self._start(spikes[0]), []
         edges = self._dependence.spikes if self._dependence else [0.0]
-        self._tolerance = tolerance
+        self._tolerance, p, stages = tolerance, len(self._q), []
+        x = self._head_start(spikes[0], edges[0]) if self._dependence else self._start()
         for i in range(max(len(spikes), len(edges))):
             v0, x0 = (path[min(i, len(path) - 1)] for path in (spikes, edges))
             merit = None if self._dependence else partial(self._elbo, v0)
@@ -129,18 +132,30 @@ class Variational:
             stages=stages,
         )
 
-    def _start(self, v0: float) -> Array:
-        if self._dependence:
-            # From the bare start, edges seize what the factors have not yet explained, and keep
-            # it: long scales end with no loadings. So the factors get one step to themselves.
-            plain = Variational(self._data, self._q, self._orthogonal, None)
-            m, v, w, *rest = plain._unpack(plain._step(v0, 0, plain._start(v0)))
-            return np.concatenate((m, v, np.diag(w), *rest), axis=None)
+    def _start(self) -> Array:
         m = 0.8 * self._sure + 0.2 * self._open
         scores = np.ones((len(self._incomplete), m.shape[1]))
-        return np.concatenate(
-            (m, m - m * m, np.ones(len(m)), self._eye, [0.5] * 2, scores), axis=None
-        )
+        parts = m, m - m * m, np.ones(len(m)), self._eye, [0.5, 0.5], scores
+        return np.concatenate(parts, axis=None)
+
+    def _head_start(self, v0: float, x0: float) -> Array:
+        """Give the factors the fewest steps alone after which edges do not outnumber the items.
+
+        Edges seize what the loadings have not yet reached, and keep it, so that a long scale can
+        end with no loadings. But loadings that have settled hide true edges.
+        """
+        assert self._dependence
+        plain = Variational(self._data, self._q, self._orthogonal, None)
+        ahead = plain._start()
+        for _ in rounds(_HEAD_START):
+            ahead = plain._step(v0, x0, ahead)
+            m, v, w, *rest = plain._unpack(ahead)
+            x = np.concatenate((m, v, np.diag(w), *rest), axis=None)
+            for _ in rounds(_TRIAL):
+                x = self._step(v0, x0, x)
+            if np.triu((self._edge_pip > 0.5) & (self._dependence.codes == -1)).sum() <= len(m):
+                break
+        return x
 
     def _unpack(self, x: Array) -> list[Array]:
         return [x[span].reshape(shape) for span, shape in self._layout]
