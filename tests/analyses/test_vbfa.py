@@ -80,6 +80,13 @@ def test_extrapolation_ends_where_the_plain_iteration_does(seed, k):
         assert_allclose(fast.loadings, fs.vbfa(data, Q.iloc[:, :k]).loadings, atol=1e-3)
 
 
+def test_two_anchors_hold_a_factor_of_many_items():
+    for seed in range(3):
+        data = fs.simulate(300, n_factors=8, items_per_factor=35, loading=0.8, phi=0, seed=seed)
+        fit = fs.vbfa(data, fs.q_from_loadings(data.truth.loadings, design="anchor-only"))
+        assert_allclose(fit.loadings, data.truth.loadings, atol=0.2)
+
+
 def test_residual_edges_with_holes_and_exact_zeros():
     pairs = {("y3", "y9"): 0.3, ("y4", "y15"): 0.3}
     data = fs.simulate(800, residual_pairs=pairs, missing=0.1, mechanism="mar")
