@@ -83,6 +83,13 @@ def test_tables_keep_text_as_text(wb, tmp_path):
     )
 
 
+def test_a_wide_table_fits_the_page_and_gives_the_wording_most_room(bfi, tmp_path):
+    document = docx.Document(fs.efa(bfi, 12).save_tables(tmp_path / "a.docx"))
+    page, widths = document.sections[0], [column.width for column in document.tables[0].columns]
+    assert sum(widths) <= page.page_width - page.left_margin - page.right_margin
+    assert widths[1] > 3 * max(widths[2:])
+
+
 def test_scores_are_joined_to_their_ids(wb, tmp_path):
     table = pd.read_csv(wb.save_scores(tmp_path / "a.csv"), index_col="id")
     assert_allclose(table.loc["'=p7x"], wb.hierarchy.scores.loc["=p7x"], atol=1e-6)

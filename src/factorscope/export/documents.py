@@ -1,7 +1,5 @@
-"""Tables in APA style, as Excel, Word, LaTeX and HTML."""
+"""Tables in APA style: as Excel and HTML, and the choice of format."""
 
-import io
-import re
 from collections.abc import Callable, Iterable
 from html import escape
 from os import PathLike
@@ -11,31 +9,9 @@ from typing import Any
 import pandas as pd
 
 from factorscope.errors import check_choice
-from factorscope.export.files import save_as
+from factorscope.export.files import content_of, printable, save_as
+from factorscope.export.paged import latex, word
 from factorscope.export.tables import Table, tables_of
-
-_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")  # XML cannot hold these.
-_LATEX = str.maketrans(
-    {c: f"\\{c}" for c in "&%$#_{}"}
-    | {
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "[": "{[}",
-        "*": "{*}",
-    }
-    | {c: f"${c}$" for c in "<>|"}
-    | {
-        "−": "$-$",
-        "≥": r"$\geq$",
-        "χ": r"$\chi$",
-        "²": "$^2$",
-        "Δ": r"$\Delta$",
-        "α": r"$\alpha$",
-        "ω": r"$\omega$",
-        "·": r"$\cdot$",
-    }
-)
 
 
 def _excel(tables: list[Table]) -> bytes:
@@ -64,91 +40,17 @@ def _excel(tables: list[Table]) -> bytes:
                     cell.number_format = f"{'#,##0' * column.leading_zero}.{'0' * column.digits}"
             longest = max(len(column.text(value)) for value in [column.heading, *column.values])
             sheet.column_dimensions[get_column_letter(j)].width = min(longest + 3, 60)
-    return _saved(book)
+    return content_of(book)
 
 
 def _put(sheet: Any, row: int, column: int, value: Any) -> Any:
     is_text = isinstance(value, str)
     cell = sheet.cell(
-        row, column, _CONTROL.sub(" ", value) if is_text else None if pd.isna(value) else value
+        row, column, printable(value) if is_text else None if pd.isna(value) else value
     )
     if is_text:
         cell.data_type = "s"  # Never a formula, whatever it starts with.
     return cell
-
-
-def _word(tables: list[Table]) -> bytes:
-    from docx import Document
-    from docx.oxml import parse_xml
-    from docx.oxml.ns import nsdecls
-    from docx.shared import Pt
-
-    document: Any = Document()
-    style = document.styles["Normal"]
-    style.font.name, style.font.size, style.paragraph_format.space_after = (
-        "Times New Roman",
-        Pt(10),
-        Pt(2),
-    )
-    for number, table in enumerate(tables, 1):
-        heading = document.add_paragraph()
-        heading.add_run(f"Table {number}").bold = True
-        heading.paragraph_format.page_break_before = number > 1
-        document.add_paragraph().add_run(table.title).italic = True
-        lines = [[(column, column.heading) for column in table.columns], *table.rows]
-        grid = document.add_table(0, len(table.columns))
-        for i, line in enumerate(lines):
-            sides = ["top"] * (i == 0) + ["bottom"] * (i in (0, len(lines) - 1))
-            rules = "".join(f'<w:{side} w:val="single" w:sz="6"/>' for side in sides)
-            for cell, (column, value) in zip(grid.add_row().cells, line, strict=True):
-                cell.width = Pt(
-                    min(max(len(column.text(v)) for v in [column.heading, *column.values[:50]]), 36)
-                    * 4.6
-                    + 14
-                )
-                cell.paragraphs[0].add_run(
-                    _CONTROL.sub(" ", column.text(value))
-                ).bold = column.is_bold(value)
-                cell.paragraphs[0].alignment = 0 if column.is_text else 2
-                if rules:
-                    cell._tc.get_or_add_tcPr().append(
-                        parse_xml(f"<w:tcBorders {nsdecls('w')}>{rules}</w:tcBorders>")
-                    )
-        if table.note:
-            note = document.add_paragraph()
-            note.add_run("Note. ").italic = True
-            note.add_run(_CONTROL.sub(" ", table.note))
-    return _saved(document)
-
-
-def _latex(tables: list[Table]) -> bytes:
-    lines = [r"% Needs \usepackage{booktabs}."]
-    for table in tables:
-        alignment = "".join("l" if column.is_text else "r" for column in table.columns)
-        lines += [
-            r"\begin{table}",
-            rf"\caption{{{table.title}}}",
-            rf"\begin{{tabular}}{{{alignment}}}",
-            r"\toprule",
-        ]
-        lines += [
-            " & ".join(column.heading.translate(_LATEX) for column in table.columns) + r" \\",
-            r"\midrule",
-        ]
-        for row in table.rows:
-            cells = (
-                (column.text(value).translate(_LATEX), column.is_bold(value))
-                for column, value in row
-            )
-            lines.append(
-                " & ".join(rf"\textbf{{{text}}}" if bold else text for text, bold in cells) + r" \\"
-            )
-        lines += [r"\bottomrule", r"\end{tabular}"]
-        lines += [rf"\par\smallskip\textit{{Note.}} {table.note.translate(_LATEX)}"] * bool(
-            table.note
-        )
-        lines += [r"\end{table}", ""]
-    return "\n".join(lines).encode()
 
 
 def html_table(table: Table, number: int) -> str:
@@ -170,13 +72,7 @@ def html_table(table: Table, number: int) -> str:
     )
 
 
-def _saved(document: Any) -> bytes:
-    buffer = io.BytesIO()
-    document.save(buffer)
-    return buffer.getvalue()
-
-
-_WRITERS: dict[str, Callable[[list[Table]], bytes]] = {"xlsx": _excel, "docx": _word, "tex": _latex}
+_WRITERS: dict[str, Callable[[list[Table]], bytes]] = {"xlsx": _excel, "docx": word, "tex": latex}
 
 
 def render_tables(results: Iterable[Any], kind: str) -> bytes:

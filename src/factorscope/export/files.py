@@ -1,8 +1,11 @@
 """Write a file whole or not at all."""
 
+import io
+import re
 from collections.abc import Callable
 from os import PathLike
 from pathlib import Path
+from typing import Any
 from uuid import uuid4
 
 
@@ -23,3 +26,15 @@ def write_atomically(path: Path, content: bytes) -> Path:
     finally:
         draft.unlink(missing_ok=True)
     return path
+
+
+def content_of(document: Any) -> bytes:
+    """Return the file that a Word or Excel document would save."""
+    buffer = io.BytesIO()
+    document.save(buffer)
+    return buffer.getvalue()
+
+
+def printable(text: str) -> str:
+    """Blank the control characters, which XML and LaTeX cannot hold."""
+    return re.sub(r"[\x00-\x08\x0b\x0c\x0e-\x1f]", " ", text)
