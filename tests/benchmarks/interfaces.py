@@ -53,7 +53,7 @@ def run(only):
         for names in ("numpy, pandas, scipy.linalg", "factorscope")
     )
     line("Import", f"{ours:.2f}, {ours / base:.2f}x numpy, pandas and scipy.linalg")
-    line("Slowest of 10 interrupts, 20,000 × 150", f"{slowest_interrupt():.2f}")
+    line("Slowest of 10 interrupts, 20,000 × 150", f"{slowest_interrupt():.3f}")
     with TemporaryDirectory() as name:
         folder = Path(name)
         with Server(folder).lab() as server, chromium() as browser:

@@ -56,12 +56,15 @@ class DesignPanel(Panel):
             row(self._loadings, column(self._phi, self._edges), style="gallery"), self._sweep
         )
         super().__init__(state, controls, body, editor=self._slots["q"])
-        self.widget.children = [*self.widget.children, self._slots["qe"]]
+        heading = html("sentences")
+        heading.value = "Residual edges: which pairs of items may go together beyond the factors."
+        self._pairs = column(heading, self._slots["qe"])
+        self.widget.children = [*self.widget.children, self._pairs]
 
     def draw(self) -> str:
         state = self.state
         self._propose.description = f"Start from level {state.level}"
-        self._slots["qe"].layout.display = None if state.ld else "none"
+        self._pairs.layout.display = None if state.ld else "none"
         for name in ("q", "qe") if state.ld else ("q",):
             self._show_grid(name)
         fit, tau = state.vbfa, state.pip_threshold
