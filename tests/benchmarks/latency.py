@@ -183,4 +183,5 @@ def run(only):
                         ratio = base[0] / ours[0]
                         missed = data != "155 items" and ratio < case.target
                         verdict = f"{ratio:.1f}x" + f", under {case.target}x" * bool(missed)
-                        line(data, panel, name, *(f"{ms:.0f}" for ms in ours), verdict)
+                        cells = [*(f"{ms:.0f}" for ms in ours), verdict]
+                        line(data, panel, name, *(cells if ratio > 0 else ["no repaint", "", ""]))
