@@ -93,6 +93,8 @@ class Chart {
     this.result.view.addEventListener("click", (_, item) => {
       if (item?.datum?.pick !== undefined) this.model.send({ pick: item.datum.pick });
     });
+    // A mark that is redrawn under the pointer never reports that the pointer has left it.
+    this.stage.onpointerleave = () => this.result.view.tooltip()(null, null, null, null);
     this.stage.onpointermove = ({ buttons, offsetX, offsetY }) => {
       if (!buttons || !this.model.get("view").draggable || performance.now() < this.quietUntil) return;
       const [left, top] = this.result.view.origin();

@@ -47,6 +47,7 @@ def test_gestures_reach_the_marks_and_python(notebook):
     bench.expect_marks("hierarchy", "node", nb.python("len(wb.pruning.kept)"))
 
     bench.tab("Replication")
+    expect(nb.page.locator("#vg-tooltip-element")).to_be_hidden()
     bench.expect_marks("replication", "split", 28 * state[1])
     bench.drag("replication_threshold", 0.96)
     expect(bench.find(".fs-summary")).to_contain_text("r ≥ .98")
