@@ -131,3 +131,18 @@ def test_embeddings_from_each_format_and_never_from_a_pickle(tmp_path):
     np.savez(tmp_path / "e.npz", embeddings=vectors, codes=np.array(names, dtype=object))
     with pytest.raises(fs.DataError, match="pickle"):
         fs.read_embeddings(tmp_path / "e.npz")
+
+
+def test_a_bad_cell_in_the_first_row_of_a_matrix_is_named(tmp_path):
+    (tmp_path / "a.csv").write_text(
+        ",a,b,c,d\na,1,#REF!,.3,.2\nb,.5,1,.4,.1\nc,.3,.4,1,.2\nd,.2,.1,.2,1"
+    )
+    with pytest.raises(fs.DataError, match="Row 1 holds '#REF!'"):
+        fs.read_correlations(tmp_path / "a.csv")
+
+
+def test_embeddings_lose_a_row_of_totals(tmp_path):
+    vectors = pd.DataFrame(np.random.default_rng(0).normal(size=(5, 9)), list("abcde")).round(3)
+    table = pd.concat([vectors, vectors.sum().to_frame("Total").T]).add_prefix("d")
+    table.to_csv(tmp_path / "e.csv", index_label="item")
+    assert_allclose(fs.read_embeddings(tmp_path / "e.csv").vectors, vectors)

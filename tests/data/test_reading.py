@@ -103,3 +103,19 @@ def test_bundled_bfi(bfi):
     assert bfi.labels["N3"] == "Have frequent mood swings"
     assert bfi.extra.columns.tolist() == ["gender", "education", "age"]
     assert str(bfi.responses.index[0]) not in bfi._repr_html_()
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [
+        ("Je suis très fâché", "cp1252"),
+        ("I don’t talk a lot", "cp1252"),
+        ("Často se cítím špatně", "cp1250"),
+        ("Я часто волнуюсь", "cp1251"),
+        ("我经常感到紧张和焦虑", "gb18030"),
+        ("x ≥ −1", "utf-8"),
+    ],
+)
+def test_a_few_words_among_many_numbers_keep_their_letters(read, name, encoding):
+    table = pd.concat([ANSWERS] * 50).rename(columns={ANSWERS.columns[1]: name})
+    assert name in read(table.to_csv(index=False).encode(encoding)).labels.values()

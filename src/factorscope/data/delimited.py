@@ -19,12 +19,14 @@ _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 
 def decode(content: bytes) -> str:
     """Return the text of a file in any usual encoding."""
-    from charset_normalizer import from_bytes
+    from chardet import EncodingEra, detect
 
-    best = from_bytes(content).best()
-    if best is None:
+    # A survey is nearly all digits, which would drown the few words that show the encoding.
+    words = re.sub(rb"[-\d,;.\s]{8,}", b" ", content)
+    found = detect(words, encoding_era=EncodingEra.MODERN_WEB, max_bytes=len(words) + 1)["encoding"]
+    if found is None:
         raise DataError("This is not a text file. Save the table as CSV.")
-    return str(best)
+    return content.decode(found)
 
 
 def read_delimited(text: str) -> tuple[list[list[str]], list[list[str]], pd.DataFrame]:

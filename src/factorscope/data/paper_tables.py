@@ -75,7 +75,10 @@ def _find_table(text: str) -> tuple[list[str], list[str], list[list[str]]]:
     def is_data(line: list[str]) -> bool:
         counted = [cell.strip("().") for cell in line[1:] if cell]
         is_heading = len(counted) > 1 and counted == [str(i + 1) for i in range(len(counted))]
-        return bool(counted) and not is_heading and all(_VALUE.fullmatch(cell) for cell in line[1:])
+        # One bad cell among correlations still makes a row of data, so that it can be named.
+        allowed = sum(bool(re.fullmatch(r"-?0?[.,]\d+", cell)) for cell in line[1:]) > 1
+        bad = sum(not _VALUE.fullmatch(cell) for cell in line[1:])
+        return bool(counted) and not is_heading and bad <= allowed
 
     data = [
         i

@@ -143,7 +143,7 @@ def read_embeddings(path: str | PathLike[str]) -> Embeddings:
 
 def _is_summary_row(numbers: pd.DataFrame) -> bool:
     last, rest = numbers.iloc[-1], numbers.iloc[:-1]
-    total = np.isclose(last, rest.sum()) & (last > rest.max())
+    total = np.isclose(last, rest.sum()) & ((last > rest.max()) | (rest.min() < 0) & (last % 1 > 0))
     mean = (
         np.isclose(last, rest.mean(), atol=0.006) & (last % 1 > 0) & (rest.head(200) % 1 == 0).any()
     )
