@@ -6,6 +6,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import factorscope as fs
+from tests.shared import table as shared_table
 from tests.synthetic import draw, implied, ordinal, simple_structure, with_holes
 
 ANSWERS = with_holes(ordinal(draw(implied(simple_structure([3, 3])), 40)), 0.05)
@@ -119,3 +120,7 @@ def test_bundled_bfi(bfi):
 def test_a_few_words_among_many_numbers_keep_their_letters(read, name, encoding):
     table = pd.concat([ANSWERS] * 50).rename(columns={ANSWERS.columns[1]: name})
     assert name in read(table.to_csv(index=False).encode(encoding)).labels.values()
+
+
+def test_the_bundled_wording_agrees_with_the_reference(bfi):
+    assert bfi.labels == shared_table("bfi25_items", index_col="item")["text"].to_dict()

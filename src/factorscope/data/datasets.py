@@ -17,7 +17,8 @@ def bfi() -> Dataset:
     gender (1 male, 2 female), education (1 some high school to 5 graduate degree) and age.
     No item is reverse-keyed.
     """
-    return _bundled("bfi")
+    dictionary = pd.read_csv(_FOLDER / "bfi_dictionary.csv", index_col=0)
+    return _bundled("bfi", dictionary.loc["A1":"O5", "Item"].str.removesuffix("."))
 
 
 def holzinger() -> Dataset:
@@ -26,16 +27,15 @@ def holzinger() -> Dataset:
     The data come by way of the R package lavaan. x1 to x3 are visual tests, x4 to x6 textual
     and x7 to x9 speeded. `extra` holds sex, age, school and grade.
     """
-    return _bundled("holzinger")
+    return _bundled("holzinger", pd.read_csv(_FOLDER / "holzinger_items.csv", index_col=0)["text"])
 
 
-def _bundled(name: str) -> Dataset:
+def _bundled(name: str, wording: pd.Series) -> Dataset:
     table = pd.read_csv(_FOLDER / f"{name}.csv", index_col="id")
-    wording = pd.read_csv(_FOLDER / f"{name}_items.csv")
     return Dataset(
-        table[wording["item"]],
-        labels=dict(zip(wording["item"], wording["text"], strict=True)),
-        extra=table.drop(columns=wording["item"]),
+        table[wording.index.tolist()],
+        labels=dict(zip(wording.index, wording, strict=True)),
+        extra=table.drop(columns=wording.index),
         name=name,
         origin=f"fs.datasets.{name}()",
     )
