@@ -127,7 +127,7 @@ def map_chunks(compute: Callable[[Any], Any], chunks: list[Any]) -> Iterator[Any
 
 
 def _apply(compute: Callable[[Any], Any], chunk: Any) -> Any:
-    with one_blas_thread():
+    with one_blas_thread():  # In another process, the caller's limit does not hold.
         return compute(chunk)
 
 

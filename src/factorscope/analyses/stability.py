@@ -196,12 +196,15 @@ class Stability(Result):
             return iter(blocks)
         return map_chunks(partial(self._ranks_of, j), self._blocks(j))
 
+    def _scores_of(self, j: int, fits: Array) -> Array:
+        return self.study.scores(self.draws[fits, j, :-3])
+
     def _ranks_of(self, j: int, fits: Array) -> Array:
-        return doubled_ranks(self.study.scores(self.draws[fits, j, :-3]))
+        return doubled_ranks(self._scores_of(j, fits))
 
     def _tally(self, j: int, reference: Array, fits: Array) -> tuple[Array, Array, list[Array]]:
         """Return a block's ranks, its rhos, and each subject's sums."""
-        scores = self.study.scores(self.draws[fits, j, :-3])
+        scores = self._scores_of(j, fits)
         ranks = doubled_ranks(scores)
         scores -= self.study.reference_scores[j]  # Small differences keep the SD accurate.
         sums = [scores.sum(axis=0), np.einsum("bi,bi->i", scores, scores), times_within(ranks, 1)]

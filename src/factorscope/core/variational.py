@@ -217,9 +217,8 @@ class Variational:
                 means += deviations[0]
             y.reshape(-1)[block.cells] = means.take(block.cells)
             scores = np.matmul(y, scorer, out=e[block.span])
-            return (scores.T @ y).T, y.T @ y + unsure if self._dependence else np.einsum(
-                "ij,ij->j", y, y
-            )
+            products = y.T @ y + unsure if self._dependence else np.einsum("ij,ij->j", y, y)
+            return (scores.T @ y).T, products
 
         assert self._data.holes
         f, products = add_up(part, self._blocks)
@@ -252,9 +251,8 @@ class Variational:
         residual = (self._products + half + half.T) / n + np.diag(v.sum(axis=1))
         penalty = np.where(codes == 0, np.inf, x1 * g + x0 * (1 - g))
         np.fill_diagonal(penalty, self._dependence.diagonal)
-        return glasso(residual, penalty, o, self._tolerance / 100, 0.05), min(
-            max(tau, 1e-12), 1 - 1e-12
-        )
+        o = glasso(residual, penalty, o, self._tolerance / 100, share=0.05)
+        return o, min(max(tau, 1e-12), 1 - 1e-12)
 
     def _elbo(self, v0: float, x: Array) -> float:
         m, v, w, *_ = self._unpack(x)

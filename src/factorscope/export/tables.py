@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
@@ -113,7 +114,7 @@ class Column:
     def is_bold(self, value: Any) -> bool:
         return isinstance(value, float) and abs(value) >= self.bold_from
 
-    @property
+    @cached_property
     def is_text(self) -> bool:
         return any(isinstance(value, str | bool) for value in self.values)
 
