@@ -2,9 +2,12 @@
 
 from collections.abc import Iterable, Mapping
 from itertools import groupby
-from math import isnan
+from math import isnan, nan
 from typing import Any
 from unicodedata import east_asian_width
+
+# The statistics that a robust fit reports in their scaled version, as "chisq_scaled" and so on.
+SCALED = ("chisq", "p", "rmsea", "cfi", "tli")
 
 
 def decimal(value: float, digits: int = 2) -> str:
@@ -36,14 +39,19 @@ def p_value(p: float) -> str:
 
 
 def fit_line(fit: Mapping[str, float]) -> str:
-    """Join whichever of the usual fit statistics are present."""
-    parts = [f"χ²({fit['df']:g}) = {fit['chisq']:,.1f}"] if "chisq" in fit else []
-    if not isnan(fit.get("p", float("nan"))):
-        parts.append(p_value(fit["p"]))
-    if "chisq_scaled" in fit:
-        parts.append(f"scaled χ² = {fit['chisq_scaled']:,.1f}, {p_value(fit['p_scaled'])}")
-    indices = [key for key in ("rmsea", "cfi", "tli", "srmr") if key in fit]
-    return ", ".join(parts + [f"{key.upper()} = {decimal(fit[key], 3)}" for key in indices])
+    """Join whichever of the usual fit statistics are present; for a robust fit, the scaled ones."""
+    scaled = {key: fit[f"{key}_scaled"] for key in SCALED if f"{key}_scaled" in fit}
+    shown = {**fit, **scaled}
+    kind = dict.fromkeys(scaled, "scaled ")
+    parts = []
+    if not isnan(shown.get("chisq", nan)):
+        parts.append(f"{kind.get('chisq', '')}χ²({shown['df']:g}) = {shown['chisq']:,.1f}")
+    if not isnan(shown.get("p", nan)):
+        parts.append(p_value(shown["p"]))
+    for key in ("rmsea", "cfi", "tli", "srmr"):
+        if key in shown:
+            parts.append(f"{kind.get(key, '')}{key.upper()} = {decimal(shown[key], 3)}")
+    return ", ".join(parts)
 
 
 def call(function: str, *arguments: str, **options: Any) -> str:

@@ -7,23 +7,27 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtrc
 
 from factorscope.analyses.cores import all_cores
-from factorscope.analyses.reliability import reliability
+from factorscope.analyses.reliability import INDICES, reliability
 from factorscope.analyses.result import Result
 from factorscope.analyses.sample import Sample
 from factorscope.core.fit_indices import (
     chi_square_indices,
     likelihood_indices,
     rmsea_interval,
+    scaled_indices,
     srmr,
 )
-from factorscope.core.information import null_space
+from factorscope.core.information import inverse, null_space
 from factorscope.core.linalg import Array, to_correlation
 from factorscope.core.missing import impute
 from factorscope.core.structural import Cells, Optimum
-from factorscope.core.structural_tests import modification_indices, satorra_bentler
+from factorscope.core.structural_tests import (
+    independence_scaling,
+    modification_indices,
+    satorra_bentler,
+)
 from factorscope.data.dataset import Dataset
 from factorscope.data.measurement import Measurement
 from factorscope.data.simulation import recovery
@@ -99,7 +103,7 @@ class Cfa(Result):
             return table
         means, errors = (
             self.optimum.point.mean,
-            np.sqrt(np.linalg.inv(self.optimum.point.mean_information).diagonal()),
+            np.sqrt(inverse(self.optimum.point.mean_information).diagonal()),
         )
         intercepts = {
             "lhs": self.model.items,
@@ -137,13 +141,15 @@ class Cfa(Result):
 
     @cached_property
     def fit(self) -> dict[str, float]:
-        """Fit statistics; NaN if the fit did not converge. `robust` adds the scaled test."""
+        """Fit statistics; NaN if the fit did not converge.
+
+        `robust` adds the scaled test and the indices that end in `_scaled` and `_robust`.
+        """
         data, p, n = self.observed, len(self.model.items), self.n_obs
         loglik, count = self.optimum.point.loglik, len(self.optimum.implied.theta)
         chisq, df = max(2 * (data.saturated - loglik), 0), p * (p + 1) // 2 - count
-        stats = chi_square_indices(
-            chisq, df, 2 * (data.saturated - data.independent), p * (p - 1) // 2, n
-        )
+        null, null_df = 2 * (data.saturated - data.independent), p * (p - 1) // 2
+        stats = chi_square_indices(chisq, df, null, null_df, n)
         stats |= rmsea_interval(chisq, df, n)
         stats["srmr"] = srmr(data.covariance, self.optimum.implied.sigma)
         if data.has_holes:  # The means are then part of the model, and of its residuals.
@@ -152,13 +158,13 @@ class Cfa(Result):
         stats |= likelihood_indices(loglik, count + p * data.has_holes, n) | {
             "deviance": -2 * loglik
         }
-        if self.robust and self.converged and df:
-            scaling = self._sandwich[0] / df
-            stats |= {
-                "scaling": scaling,
-                "chisq_scaled": chisq / scaling,
-                "p_scaled": float(chdtrc(df, chisq / scaling)),
-            }
+        if self.robust:
+            scaling, null_scaling = 1.0, 1.0  # A saturated model has no test to scale.
+            if self.converged and df:
+                rows = self.sample.need_rows("robust").values
+                scaling = self._sandwich[0] / df
+                null_scaling = independence_scaling(rows, data.mean, data.covariance)
+            stats |= scaled_indices(chisq, df, scaling, null, null_df, null_scaling, n)
         return {
             key: value if self.converged or key in ("df", "n_params") else np.nan
             for key, value in stats.items()
@@ -215,7 +221,14 @@ class Cfa(Result):
 
     @cached_property
     def reliability(self) -> pd.DataFrame:
-        """Per factor and for the `total`: alpha, omega, omega_h, ecv, puc and h."""
+        """Per factor and for the `total`: alpha, omega, omega_h, ecv, puc and h.
+
+        Alpha and the omegas are for the sum of the items. If that needs some items reversed, a
+        column `reversed` names them. All are NaN if the fit found no unique optimum.
+        """
+        if not (self.converged and self._identified):
+            names = pd.Index([*self.model.factors, "total"], name="factor")
+            return pd.DataFrame(np.nan, names, INDICES)
         return reliability(self.model, self.optimum.implied, self.observed.covariance, self._sd)
 
     @property
@@ -243,8 +256,8 @@ class Cfa(Result):
             if p.op == "=~" and p.fixed == 1 and p.lhs in scaled
         ]
         advice = [
-            f"{f} has a loading and its variance fixed at 1; to free the variance, add {f} ~~"
-            f" NA*{f}."
+            f"{f} has both a loading and its variance fixed at 1, which restricts the model. To"
+            " only set its scale, fix one of them."
             for f in dict.fromkeys(twice)
         ]
         return [*self.sample.notes, *super().notes, *advice]
@@ -287,7 +300,7 @@ class Cfa(Result):
             if self.observed.has_holes
             else self._information
         )
-        variances = (self._sandwich[1] if self.robust else np.linalg.inv(information)).diagonal()
+        variances = (self._sandwich[1] if self.robust else inverse(information)).diagonal()
         return np.sqrt(np.where(variances > 0, variances, np.nan))
 
     def _heading(self) -> list[str]:
@@ -295,7 +308,7 @@ class Cfa(Result):
         return [
             title if self.admissible else f"{title}: {self.status}",
             self.describe(),
-            *[fit_line(self.fit)] * self.converged,
+            *([fit_line(self.fit)] if self.converged else []),
         ]
 
     def _table(self) -> pd.DataFrame:

@@ -18,7 +18,8 @@ from factorscope.core.fiml import Fiml
 from factorscope.core.information import null_space, trace_products
 from factorscope.core.likelihood import Likelihood
 from factorscope.core.linalg import Array
-from factorscope.core.structural import Implied, Optimum, maximise, starting_values
+from factorscope.core.structural import Implied, Optimum, fit_to_matrix, maximise
+from factorscope.core.structural_start import past_markers, starting_values
 from factorscope.data.correlations import Correlations, is_matrix
 from factorscope.data.dataset import Dataset, numeric_frame
 from factorscope.data.designs import checked_q
@@ -26,7 +27,9 @@ from factorscope.data.embeddings import Embeddings
 from factorscope.data.measurement import Measurement
 from factorscope.data.source import as_source, only_items
 from factorscope.data.syntax import parse
-from factorscope.errors import DataError, check_choice, listing, warn_all
+from factorscope.errors import DataError, check_choice, listing, plural, warn_all
+
+_MAX_TO_NAME = 300  # Among more parameters, finding those that are not identified is slow.
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,28 +85,37 @@ def fit_cfa(
     if robust:
         observed.sample.need_rows("robust=True")
     cells = model.cells
+    _check_count(model)
     require_memory(16 * len(cells.row) ** 2, "Free fewer parameters")
     theta = starting_values(cells, observed.covariance) if start is None else start
     _check_identified(model, theta)
+    theta = past_markers(cells, observed.covariance, theta)
     if observed.has_holes:  # The fit to the saturated estimates is close, and costs nothing in n.
-        theta = fit_to_matrix(model, observed.covariance, theta).implied.theta
+        theta = fit_to_matrix(cells, observed.covariance, theta).implied.theta
     best = maximise(cells, observed.likelihood, theta, observed.mean)
     if not np.isfinite(best.point.loglik):
         raise DataError("The fixed values allow no valid covariance matrix. Free some of them.")
     return Cfa(observed, model, _first_loadings_positive(model, best), robust)
 
 
-@one_blas_thread()
-def fit_to_matrix(model: Measurement, covariance: Array, theta: Array) -> Optimum:
-    """Fit a model to a covariance matrix, as if of one case."""
-    return maximise(model.cells, Likelihood(1, np.zeros(len(covariance)), covariance), theta)
+def _check_count(model: Measurement) -> None:
+    p, count = len(model.items), model.cells.parameter.max() + 1
+    moments = p * (p + 1) // 2
+    if count > max(moments, _MAX_TO_NAME):
+        raise DataError(
+            f"The model is not identified: it has {count:,} free parameters for the {moments:,}"
+            f" variances and covariances of {plural(p, 'item')}. Use fewer factors."
+        )
 
 
 def _check_identified(model: Measurement, theta: Array) -> None:
-    free = model.cells.free()
+    cells, free = model.cells, model.cells.free()
     # Starting values have zeros and equalities that a typical point does not.
+    variances = np.abs(Implied(cells, theta).c.diagonal())
+    units = cells.pooled(cells.units(np.sqrt(np.where(variances > 0, variances, 1))))
     jitter = np.random.default_rng(0).uniform(0.05, 0.3, (2, len(theta)))
-    implied = Implied(model.cells, theta * (1 + jitter[0]) + jitter[1] * (theta == 0))
+    near_zero = np.abs(theta) < 0.01 * units
+    implied = Implied(cells, np.where(near_zero, jitter[1] * units, theta * (1 + jitter[0])))
     weight = np.diag(1 / np.abs(implied.sigma.diagonal()))
     loose = null_space(
         free.spread.T @ trace_products(*implied.directions(free), weight) @ free.spread
@@ -124,12 +136,11 @@ def _check_identified(model: Measurement, theta: Array) -> None:
 def _first_loadings_positive(model: Measurement, fit: Optimum) -> Optimum:
     cells = model.cells
     values = cells.values(fit.implied.theta)
-    tied = (np.nan_to_num(cells.fixed) != 0) | (cells.spread @ cells.spread.sum(axis=0) > 1)
-    for f in range(cells.n_items, cells.n_variables):
-        own, touched = cells.is_path & (cells.column == f), (cells.row == f) != (cells.column == f)
-        if values[own][0] < 0 and not (tied & touched).any():
+    for f in cells.factors_upwards:
+        first, touched = values[cells.loadings_of(f)][:1], (cells.row == f) != (cells.column == f)
+        if (first < 0).any() and not (cells.is_tied & touched).any():
             values[touched] *= -1
-    return replace(fit, implied=Implied(cells, values @ cells.spread / cells.spread.sum(axis=0)))
+    return replace(fit, implied=Implied(cells, cells.pooled(values)))
 
 
 def as_cfa(fit: Efa, robust: bool) -> Cfa:
@@ -180,7 +191,7 @@ def cfa(
         Responses, or a correlation or covariance matrix with `n_obs`.
     model
         lavaan syntax (`=~`, `~~`, fixed values and shared labels with `*`), a 0/1 Q matrix, or
-        a `vbfa` fit. Factor variances are fixed at 1.
+        a `vbfa` fit. A factor's variance is fixed at 1, unless one of its loadings is fixed.
     orthogonal
         Fix the factor correlations at zero.
     variant
@@ -188,7 +199,7 @@ def cfa(
     missing
         "fiml" or "listwise".
     robust
-        Add the Satorra-Bentler scaled test and robust SEs. This uses complete rows only.
+        Add the Satorra-Bentler scaled test, its fit indices and robust SEs, on complete rows.
 
     Examples
     --------

@@ -1,6 +1,6 @@
 """Compare fitted models: which are nested, and which do the data favour."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
@@ -11,18 +11,20 @@ import pandas as pd
 from scipy.special import chdtrc
 
 from factorscope.analyses.cfa import Cfa
-from factorscope.analyses.cfa_fit import as_cfa, fit_to_matrix
+from factorscope.analyses.cfa_fit import as_cfa
+from factorscope.analyses.cores import one_blas_thread
 from factorscope.analyses.efa import Efa
 from factorscope.analyses.result import Result
 from factorscope.analyses.sample import Sample
 from factorscope.analyses.vbfa import Vbfa
 from factorscope.core.fit_indices import discrepancy
 from factorscope.core.information import null_space
-from factorscope.core.linalg import to_correlation
-from factorscope.core.structural import starting_values
+from factorscope.core.linalg import Array, to_correlation
+from factorscope.core.structural import fit_to_matrix
+from factorscope.core.structural_start import past_markers, starting_values
 from factorscope.data.dataset import Dataset
 from factorscope.errors import DataError, FactorscopeWarning, listing, plural, warn_all
-from factorscope.text import p_value
+from factorscope.text import SCALED, p_value
 
 _EXACT = 1e-7  # A discrepancy below this is a perfect fit.
 _TESTS = [
@@ -44,6 +46,11 @@ class Comparison(Result):
 
     fits: Mapping[str, Cfa | Vbfa]
 
+    @property
+    def robust(self) -> bool:
+        """Whether the fits, and so the difference tests, are scaled."""
+        return any(isinstance(fit, Cfa) and fit.robust for fit in self.fits.values())
+
     @cached_property
     def table(self) -> pd.DataFrame:
         """Per model: its fit, and AIC and BIC as differences and weights among the sound fits."""
@@ -56,9 +63,11 @@ class Comparison(Result):
             "df",
             "p",
             "p_scaled",
-            "rmsea",
-            "cfi",
-            "tli",
+            *(
+                index + kind
+                for index in ("rmsea", "cfi", "tli")
+                for kind in ("", "_scaled", "_robust")
+            ),
             "srmr",
             "loglik",
             "n_params",
@@ -74,6 +83,13 @@ class Comparison(Result):
             evidence = np.exp(-table[f"delta_{name}"] / 2)
             table[f"{name}_weight"] = evidence / evidence.sum()
         return table
+
+    @property
+    def reported(self) -> pd.DataFrame:
+        """The table with one version of each statistic: the scaled one, if the fits are robust."""
+        if not self.robust:
+            return self.table
+        return self.table.drop(columns=[*SCALED, *self.table.filter(like="_robust")])
 
     @cached_property
     def tests(self) -> pd.DataFrame:
@@ -106,6 +122,11 @@ class Comparison(Result):
     def notes(self) -> list[str]:
         return [*super().notes, *self.sentences]
 
+    def difference(self, test: Any) -> str:
+        """Write the difference test in a row of `tests`."""
+        name = "scaled Δχ²" if self.robust else "Δχ²"
+        return f"{name}({test.df:g}) = {test.chisq:,.1f}, {p_value(test.p)}"
+
     def _sentence(self, test: Any) -> str:
         a, b = test.restricted, test.general
         if failed := [name for name in (a, b) if self.fits[name].status != "ok"]:
@@ -127,10 +148,9 @@ class Comparison(Result):
             )
         if np.isnan(test.p):
             return f"{a} is nested in {b}, but the difference is negative, so there is no test."
-        found = (
-            f"Δχ²({test.df:g}) = {test.chisq:,.1f},"
-            f" {p_value(test.p)}{', approximate at a boundary' * test.boundary}"
-        )
+        found = self.difference(test)
+        if test.boundary:
+            found += ", approximate at a boundary"
         if test.p < 0.05:
             return (
                 f"{a} is nested in {b} and fits worse ({found}); that does not show that {b} is"
@@ -148,7 +168,8 @@ class Comparison(Result):
         ]
 
     def _table(self) -> pd.DataFrame:
-        return self.table.drop(columns=["loglik", "aic", "bic", "tli", "aic_weight"])
+        tli = "tli_scaled" if self.robust else "tli"
+        return self.reported.drop(columns=["loglik", "aic", "bic", tli, "aic_weight"])
 
 
 def _test(restricted: Any, general: Any) -> dict[str, Any]:
@@ -166,13 +187,14 @@ def _test(restricted: Any, general: Any) -> dict[str, Any]:
     if not df:
         return result | {"relation": "equivalent"}
     if restricted.robust:  # Satorra and Bentler (2001)
-        scaling = (a["df"] * a.get("scaling", 1) - b["df"] * b.get("scaling", 1)) / df
+        scaling = (a["df"] * a["scaling"] - b["df"] * b["scaling"]) / df
         chisq = chisq / scaling if scaling > 0 else np.nan
     sound = restricted.admissible and general.admissible and chisq > -1e-4
     p = float(chdtrc(df, max(chisq, 0))) if sound else np.nan
     return result | {"relation": "nested", "chisq": chisq, "df": df, "p": p, "boundary": boundary}
 
 
+@one_blas_thread()
 def _reproduces(general: Cfa, restricted: Cfa) -> bool | None:
     """Fit one model to the other's implied covariances (Bentler and Satorra 2010).
 
@@ -180,9 +202,15 @@ def _reproduces(general: Cfa, restricted: Cfa) -> bool | None:
     """
     order = restricted.sample.items.get_indexer(general.sample.items)
     target, cells = restricted.optimum.implied.sigma[np.ix_(order, order)], general.model.cells
-    for start in (general.optimum.implied.theta, starting_values(cells, target)):
-        fit = fit_to_matrix(general.model, target, start)
-        if discrepancy(target, fit.implied.sigma) < _EXACT:
+    units = np.sqrt(np.outer(target.diagonal(), target.diagonal()))
+
+    def starts() -> Iterator[Array]:
+        yield general.optimum.implied.theta
+        yield past_markers(cells, target, starting_values(cells, target))
+
+    for start in starts():
+        fit = fit_to_matrix(cells, target, start)
+        if discrepancy(target / units, fit.implied.sigma / units) < _EXACT:
             latent = fit.implied.c[cells.n_items :, cells.n_items :]
             singular = latent.size and (
                 latent.diagonal().min() <= 0 or np.linalg.eigvalsh(to_correlation(latent))[0] < 1e-3
@@ -230,10 +258,10 @@ def _check_same_data(names: tuple[str, str], first: Sample, second: Sample) -> N
             > 1
         ):
             only("rows", a.index, b.index)
-            changed = a.columns[~np.isclose(a.mean(), b.mean(), rtol=1e-12)]
-            refuse(
-                f"the rows hold different answers{f' on {listing(changed)}' * bool(len(changed))}"
-            )
+            answers = np.sort([a.to_numpy(), b.to_numpy()], axis=1)
+            same = np.isclose(answers[0], answers[1], rtol=0, atol=0, equal_nan=True).all(axis=0)
+            where = "" if same.all() else f" on {listing(a.columns[~same])}"
+            refuse(f"the rows hold different answers{where}")
     elif (first.rows is None) != (second.rows is None):
         refuse("one is fitted to responses and the other to a matrix")
     else:

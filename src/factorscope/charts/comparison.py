@@ -5,7 +5,7 @@ from factorscope.charts.figure import Figure, Rows, rows
 from factorscope.charts.grammar import Spec, at, derive, expr, label, marks, number, tooltip, where
 from factorscope.charts.theme import AMBER, BLUE, CHARACTER_WIDTH, GREY, INK, PAPER
 from factorscope.errors import check_choice
-from factorscope.text import p_value, shorten, text_width
+from factorscope.text import shorten, text_width
 
 
 def comparison_figure(
@@ -28,7 +28,7 @@ def comparison_figure(
         ]
         return Figure(_criteria_template, {"points": points}, size=(240, 24 * len(names)))
     width = max(84, *(text_width(shorten(name, 22)) * CHARACTER_WIDTH + 10 for name in names))
-    pitch = max(width + 14, 150 if len(names) < 5 else 0)
+    pitch = max(width + 14, (185 if result.robust else 150) if len(names) < 5 else 0)
     x = {name: width / 2 + i * pitch for i, name in enumerate(names)}
     related = result.tests[result.tests["relation"] != "not nested"]
     nested = {(t.restricted, t.general) for t in related.itertuples() if t.relation == "nested"}
@@ -36,7 +36,7 @@ def comparison_figure(
     for t in related.itertuples():
         # An arrow that two others imply is left out.
         if not any({(t.restricted, between), (between, t.general)} <= nested for between in names):
-            test = f"Δχ²({t.df:g}) = {t.chisq:,.1f}, {p_value(t.p)}" if t.p >= 0 else "no test"
+            test = result.difference(t) if t.p >= 0 else "no test"
             y, text = 66 + 28 * len(arrows), test if t.relation == "nested" else t.relation
             arrows.append(
                 {

@@ -46,6 +46,35 @@ def rmsea_interval(chisq: float, df: float, n: float) -> dict[str, float]:
     return {"rmsea_lo": end(0.95), "rmsea_hi": end(0.05)}
 
 
+def scaled_indices(
+    chisq: float,
+    df: float,
+    scaling: float,
+    null: float,
+    null_df: float,
+    null_scaling: float,
+    n: float,
+) -> dict[str, float]:
+    """Return the mean-scaled test, with two corrections of RMSEA, CFI and TLI.
+
+    `_scaled` puts the scaled statistics into the usual formulas. `_robust` estimates the same
+    population values as the usual indices (Brosseau-Liard and Savalei 2012, 2014).
+    """
+    scaled = chi_square_indices(chisq / scaling, df, null / null_scaling, null_df, n)
+    scaled |= rmsea_interval(chisq, scaling * df, n)
+    # A true model's statistic has the mean scaling * df, so only the rest is misfit.
+    shifted, null_shifted = chisq - (scaling - 1) * df, null - (null_scaling - 1) * null_df
+    usual = chi_square_indices(shifted, df, null_shifted, null_df, n)
+    robust = {key: usual[key] for key in ("rmsea", "cfi", "tli")}
+    for key, end in rmsea_interval(chisq / scaling, df, n).items():
+        robust[key] = end * scaling**0.5
+    return {
+        "scaling": scaling,
+        **{f"{key}_scaled": value for key, value in scaled.items()},
+        **{f"{key}_robust": value for key, value in robust.items()},
+    }
+
+
 def efa_df(p: int, k: int) -> int:
     """Return the degrees of freedom of k common factors of p items."""
     return ((p - k) ** 2 - p - k) // 2

@@ -4,6 +4,8 @@ Every parameter here moves the implied matrix by u v' + v u' for two vectors of 
 the columns of `u` and `v`. That makes all second derivatives products of small matrices.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from factorscope.core.linalg import Array, is_definite
@@ -22,9 +24,24 @@ def trace_products(u: Array, v: Array, left: Array, right: Array | None = None) 
 
 def null_space(information: Array, tolerance: float = 1e-10) -> Array:
     """Return, as columns, the directions in which parameters can move without changing the fit."""
-    scale = np.sqrt(np.maximum(information.diagonal(), 1e-20))
-    scaled = information / np.outer(scale, scale)
-    if is_definite(scaled - tolerance * np.eye(len(scale))):
+    scaled = information / _units(information)
+    if is_definite(scaled - tolerance * np.eye(len(scaled))):
         return scaled[:, :0]
     values, vectors = np.linalg.eigh(scaled)
     return vectors[:, values < tolerance]
+
+
+def inverse(information: Array, invert: Callable[[Array], Array] = np.linalg.inv) -> Array:
+    """Invert at a unit diagonal, so that rounding does not depend on the parameters' units."""
+    units = _units(information)
+    return invert(information / units) / units
+
+
+def generalised_inverse(information: Array) -> Array:
+    """Invert information that may be singular."""
+    return inverse(information, lambda scaled: np.linalg.pinv(scaled, hermitian=True))
+
+
+def _units(information: Array) -> Array:
+    scale = np.sqrt(np.where(information.diagonal() > 0, information.diagonal(), 1))
+    return np.outer(scale, scale)

@@ -6,6 +6,7 @@ B = inv(I - A), and the variables' covariance is C = B S B'.
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from graphlib import TopologicalSorter
 
 import numpy as np
 from scipy.linalg.lapack import dposv
@@ -35,6 +36,39 @@ class Cells:
         """(cells, parameters): which cells each parameter fills."""
         return 1.0 * (self.parameter[:, None] == np.arange(self.parameter.max() + 1))
 
+    @cached_property
+    def is_variance(self) -> Array:
+        return ~self.is_path & (self.row == self.column)
+
+    @cached_property
+    def is_tied(self) -> Array:
+        """The cells that cannot follow a change of scale: fixed away from 0, or held equal."""
+        return (np.nan_to_num(self.fixed) != 0) | (self.spread @ self.spread.sum(axis=0) > 1)
+
+    @cached_property
+    def factors_upwards(self) -> list[int]:
+        """The factors' places, each after those of the factors that measure it."""
+        onto_factors = self.is_path & (self.row >= self.n_items)
+        below = {
+            factor: self.row[onto_factors & (self.column == factor)].tolist()
+            for factor in range(self.n_items, self.n_variables)
+        }
+        return list(TopologicalSorter(below).static_order())
+
+    def loadings_of(self, factor: int) -> Array:
+        """Mark a factor's loadings, but for those fixed at 0."""
+        return self.is_path & (self.column == factor) & (self.fixed != 0)
+
+    def units(self, scales: Array) -> Array:
+        """Return what each cell is multiplied by when the variables are multiplied by `scales`."""
+        row, column = scales[self.row], scales[self.column]
+        return np.where(self.is_path, row / column, row * column)
+
+    def pooled(self, values: Array, weights: Array | None = None) -> Array:
+        """Return the parameters nearest to these values of the cells."""
+        weights = np.ones(len(values)) if weights is None else weights
+        return (values * weights) @ self.spread / (weights @ self.spread)
+
     def values(self, theta: Array) -> Array:
         return np.where(self.parameter < 0, self.fixed, self.spread @ theta)
 
@@ -55,7 +89,15 @@ class Implied:
         self.a[cells.row[path], cells.column[path]] = values[path]
         i, j = cells.row[~path], cells.column[~path]
         self.s[i, j] = self.s[j, i] = values[~path]
-        self.b = np.linalg.inv(np.eye(size) - self.a)
+        # B = I + A + A A + ... ends, as paths form no circle. Unlike a general inverse, the sum
+        # keeps its zeros exact in any units and any order of the variables.
+        factors = slice(cells.n_items, size)
+        self.b, term = np.eye(size), self.a[:, factors]
+        for _ in range(cells.n_items, size):
+            self.b[:, factors] += term
+            term = term @ self.a[factors, factors]
+            if not term.any():
+                break
         self.c = self.b @ self.s @ self.b.T
         self.sigma = self.c[: cells.n_items, : cells.n_items]
 
@@ -123,10 +165,11 @@ def maximise(cells: Cells, data: Likelihood, theta: Array, mean: Array | None = 
         gain = gradient @ step / data.n
         if not failed and gain < 1e-13:
             return replace(now, converged=True)
+        rounding = 1e-13 * data.n + 1e-14 * abs(now.point.loglik)
         for length in 0.5 ** np.arange(25):
             implied = Implied(cells, now.implied.theta + length * step)
             point = data.at(implied.sigma, now.point.mean)
-            if point.loglik >= now.point.loglik - 1e-13 * data.n:
+            if point.loglik >= now.point.loglik - rounding:
                 now = Optimum(implied, point, False)
                 break
         else:
@@ -138,49 +181,13 @@ def maximise(cells: Cells, data: Likelihood, theta: Array, mean: Array | None = 
     return now
 
 
+def fit_to_matrix(cells: Cells, covariance: Array, theta: Array) -> Optimum:
+    """Fit a model to a covariance matrix, as if of one case."""
+    return maximise(cells, Likelihood(1, np.zeros(len(covariance)), covariance), theta)
+
+
 def _solve(curvature: Array, gradient: Array, damping: float) -> tuple[Array, bool]:
-    curvature.flat[:: len(gradient) + 1] += damping * np.abs(curvature.diagonal()) + 1e-30
+    size = np.abs(curvature.diagonal())  # Damping in proportion to it suits any units.
+    curvature.flat[:: len(gradient) + 1] += np.where(size > 0, damping * size, 1)
     _, step, failed = dposv(curvature, gradient)
     return step, bool(failed)
-
-
-def starting_values(cells: Cells, covariance: Array) -> Array:
-    """Start each factor near the first principal component of its indicators."""
-    p, size, path = cells.n_items, cells.n_variables, cells.is_path
-    sd = np.append(np.sqrt(covariance.diagonal()), np.ones(size - p))
-    left = covariance / np.outer(sd[:p], sd[:p])
-    values, shares = np.zeros(len(path)), np.zeros(size)
-    members = [
-        np.flatnonzero(path & (cells.column == f) & (cells.fixed != 0)) for f in range(p, size)
-    ]
-    composites = np.eye(size, p)
-    upper = [own for own in members if (cells.row[own] >= p).any()]
-    for own in sorted(
-        (own for own in members if own.size and (cells.row[own] < p).all()), key=len, reverse=True
-    ):
-        items = cells.row[own]
-        roots, vectors = np.linalg.eigh(left[np.ix_(items, items)] - 0.5 * np.eye(len(own)))
-        loadings = vectors[:, -1] * np.sqrt(max(roots[-1], 0.1)) * np.copysign(1, vectors[0, -1])
-        values[own] = loadings
-        shares[items] += loadings**2
-        composites[cells.column[own[0]], items] = loadings
-        if len(own) == p and len(members) > 1:  # Specific factors start on what the general leaves.
-            left = left - 0.8 * np.outer(loadings, loadings) + 0.5 * np.diag(loadings**2)
-    together = composites @ (covariance / np.outer(sd[:p], sd[:p])) @ composites.T
-    for own in upper:
-        rows = cells.row[own]
-        values[own] = 0.7 * np.where(together[rows[0], rows] < 0, -1, 1)
-    is_variance = ~path & (cells.row == cells.column)
-    values[is_variance] = np.maximum(1 - shares[cells.row[is_variance]], 0.2)
-    scale = np.sqrt(np.maximum(together.diagonal(), 1e-9))
-    among = ~path & ~is_variance & (cells.row >= p) & (cells.column >= p)
-    values[among] = 0.7 * (together / np.outer(scale, scale))[cells.row[among], cells.column[among]]
-    values *= sd[cells.row] * np.where(path, 1, sd[cells.column])
-    theta = values @ cells.spread / cells.spread.sum(axis=0)
-    # Fixed values can make this start impossible; larger residual variances always mend that.
-    variances = (is_variance @ cells.spread) > 0
-    for _ in range(20):
-        if np.linalg.eigvalsh(Implied(cells, theta).sigma / np.outer(sd[:p], sd[:p]))[0] > 0.01:
-            break
-        theta[variances] *= 2
-    return theta

@@ -3,14 +3,15 @@
 import numpy as np
 
 from factorscope.core.blocks import add_up, row_blocks
-from factorscope.core.linalg import Array
+from factorscope.core.information import generalised_inverse
+from factorscope.core.linalg import Array, to_correlation
 from factorscope.core.structural import Cells, Optimum
 
 
 def modification_indices(fit: Optimum, free: Cells, extra: Cells) -> tuple[Array, Array]:
     """Return each extra cell's score statistic and expected change; NaN if it is not identified."""
     own, (u, v) = fit.implied.directions(free), fit.implied.directions(extra)
-    inverse, m = np.linalg.pinv(fit.information(free), hermitian=True), len(free.row)
+    inverse, m = generalised_inverse(fit.information(free)), len(free.row)
     left = np.empty(u.shape[1])
     for start in range(0, len(left), 150):
         block = slice(start, start + 150)
@@ -40,10 +41,20 @@ def satorra_bentler(fit: Optimum, free: Cells, values: Array) -> tuple[float, Ar
 
     fourth, total, meat = add_up(part, row_blocks(n, len(free.row)))
     middle = meat - np.outer(total, total) / n
-    bread, ratio = (
-        np.linalg.pinv(fit.information(free), hermitian=True),
-        precision @ fit.point.data.covariance,
-    )
-    return float(
-        (fourth / n - np.vdot(ratio, ratio.T)) / 2 - np.vdot(bread, middle)
-    ), bread @ middle @ bread
+    bread = generalised_inverse(fit.information(free))
+    ratio = precision @ fit.point.data.covariance
+    trace = (fourth / n - np.vdot(ratio, ratio.T)) / 2 - np.vdot(bread, middle)
+    return float(trace), bread @ middle @ bread
+
+
+def independence_scaling(values: Array, mean: Array, covariance: Array) -> float:
+    """Return the independence model's scaling factor: the mean variance of z_i z_j, for i < j."""
+    n, p = values.shape
+
+    def part(rows: slice) -> list[Array]:
+        squares = (values[rows] - mean) ** 2 / covariance.diagonal()
+        return [(squares.sum(axis=1) ** 2).sum() - np.vdot(squares, squares)]
+
+    [fourth] = add_up(part, row_blocks(n, p))
+    squared_correlations = (to_correlation(covariance) ** 2).sum() - p
+    return float(fourth / n - squared_correlations) / (p * (p - 1))

@@ -1,5 +1,6 @@
 """A measurement model: every parameter, named, with lavaan's defaults filled in."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -18,7 +19,7 @@ VARIANTS = ("orthogonal", "one-factor", "higher-order", "bifactor")
 
 @dataclass(frozen=True)
 class Measurement:
-    """Factor (disturbance) variances are fixed at 1 unless the model says otherwise."""
+    """A factor's (disturbance) variance is 1 by default, or free if a loading sets its scale."""
 
     items: tuple[str, ...]
     factors: tuple[str, ...]
@@ -41,14 +42,12 @@ class Measurement:
             raise DataError(
                 f"These factors measure each other in a circle: {listing(error.args[1][1:])}."
             ) from None
-        loaded = [p.rhs for p in paths]
-        alone = {
-            own[0] for own in indicators.values() if len(own) == 1 and loaded.count(own[0]) == 1
-        }
+        loaded = {p.rhs for p in paths}
+        alone, marked = _single_indicators(paths), marked_factors(paths)
         top = [factor for factor in factors if factor not in loaded]
         defaults = [
             *(Parameter(item, "~~", item, 0.0 if item in alone else None) for item in used),
-            *(Parameter(factor, "~~", factor, 1.0) for factor in factors),
+            *(Parameter(f, "~~", f, None if f in marked else 1.0) for f in factors),
             *(Parameter(a, "~~", b, 0.0 if orthogonal else None) for a, b in combinations(top, 2)),
         ]
         others = {p.cell: p for p in [*defaults, *given] if p.op == "~~"}.values()
@@ -95,26 +94,26 @@ class Measurement:
             terms = [_term(p, explicit=not i) for i, p in enumerate(own)]
             lines.append(f"{quoted(factor)} =~ {' + '.join(terms)}")
         loaded = {p.rhs for p in self.parameters if p.op == "=~"}
+        free_by_default = loaded.intersection(self.items) - _single_indicators(self.parameters)
+        top = set(self.factors) - loaded
         for p in self.parameters:
-            plain = p.fixed is None and not p.label
-            among_top = p.lhs in self.factors and p.lhs != p.rhs and not {p.lhs, p.rhs} & loaded
-            if p.op == "~~" and not (
-                plain
-                and (among_top or (p.lhs == p.rhs and p.lhs in loaded and p.lhs in self.items))
-            ):
-                lines.append(f"{quoted(p.lhs)} ~~ {_term(p, explicit=p.lhs == p.rhs)}")
+            is_variance = p.lhs == p.rhs
+            implicit = p.lhs in free_by_default if is_variance else {p.lhs, p.rhs} <= top
+            if p.op == "~~" and (p.is_restricted or not implicit):
+                lines.append(f"{quoted(p.lhs)} ~~ {_term(p, explicit=is_variance)}")
         return "\n".join(lines)
 
     def variant(self, kind: str) -> "Measurement":
-        """Return a related model on the same items, with the same residual covariances."""
+        """Return a related model on the same items, with the same residuals and factor scales."""
         check_choice("variant", kind, VARIANTS)
         loadings = [p for p in self.parameters if p.op == "=~" and p.rhs in self.items]
-        reach = pd.Series([p.lhs for p in loadings]).value_counts(sort=False)
+        reach = Counter(p.lhs for p in loadings if p.fixed != 0)
         groups = [f for f, count in reach.items() if count < len(self.items)]
         loadings = [p for p in loadings if p.lhs in groups]
-        pairs = [
-            p for p in self.parameters if p.op == "~~" and p.lhs in self.items and p.lhs != p.rhs
-        ]
+        residuals = [p for p in self.parameters if p.op == "~~" and p.lhs in self.items]
+        # A single indicator's zero is a default, which holds only while it stays single.
+        zeros = {Parameter(item, "~~", item, 0.0) for item in _single_indicators(self.parameters)}
+        residuals = [p for p in residuals if p not in zeros]
         name = next(
             name
             for i in range(1, len(self.variables) + 2)
@@ -122,7 +121,7 @@ class Measurement:
         )
         general = [Parameter(name, "=~", item) for item in self.items]
         if kind == "one-factor":
-            return Measurement.of(general + pairs, self.items)
+            return Measurement.of(general + residuals, self.items)
         if len(groups) < (needed := 3 if kind == "higher-order" else 2):
             raise DataError(
                 f"The {kind} variant needs at least {needed} group factors; this model has"
@@ -133,9 +132,24 @@ class Measurement:
             "bifactor": general,
             "higher-order": [Parameter(name, "=~", f) for f in groups],
         }[kind]
-        placed = {p.rhs for p in loadings + added}
-        idle = [Parameter(item, "~~", item) for item in self.items if item not in placed]
-        return Measurement.of(loadings + added + pairs + idle, self.items, orthogonal=True)
+        # A disturbance fixed at zero would leave nothing of a factor that loses its parent.
+        variances = [
+            p for p in self.parameters if p.lhs == p.rhs and p.lhs in groups and p.fixed != 0
+        ]
+        named = loadings + added + residuals + variances
+        return Measurement.of(named, self.items, orthogonal=True)
+
+
+def marked_factors(parameters: Iterable[Parameter]) -> list[str]:
+    """Return the factors that have a loading fixed at other than zero, which sets their scale."""
+    return list(dict.fromkeys(p.lhs for p in parameters if p.op == "=~" and p.fixed))
+
+
+def _single_indicators(parameters: Iterable[Parameter]) -> set[str]:
+    """Return what measures one factor only, and is all that measures it."""
+    paths = [p for p in parameters if p.op == "=~"]
+    indicators, factors = Counter(p.lhs for p in paths), Counter(p.rhs for p in paths)
+    return {p.rhs for p in paths if indicators[p.lhs] == factors[p.rhs] == 1}
 
 
 def _term(p: Parameter, explicit: bool) -> str:
@@ -143,5 +157,5 @@ def _term(p: Parameter, explicit: bool) -> str:
     if p.fixed is not None:
         return f"{p.fixed:.15g}*{name}"
     if p.label:
-        return f"{f'NA*{name} + ' * explicit}{p.label}*{name}"
+        return f"NA*{name} + {p.label}*{name}" if explicit else f"{p.label}*{name}"
     return f"NA*{name}" if explicit else name

@@ -164,33 +164,18 @@ def _table(result: Comparison) -> str:
     def amount(value: float) -> str:
         return f"{value:,.1f}" if value == value else "–"
 
-    table = result.table
-    chisq = (
-        table["chisq_scaled"].fillna(table["chisq"]) if "chisq_scaled" in table else table["chisq"]
-    )
+    suffix, kind = ("_scaled", "Scaled ") if result.robust else ("", "")
     rows = [
         [
             name,
-            amount(chisq[name]),
+            amount(m[f"chisq{suffix}"]),
             f"{m.df:g}",
-            *(decimal(v, 3) for v in (m.rmsea, m.cfi, m.srmr)),
+            *(decimal(m[key], 3) for key in (f"rmsea{suffix}", f"cfi{suffix}", "srmr")),
             amount(m.delta_aic),
             amount(m.delta_bic),
             "" if m.status == "ok" else m.status,
         ]
-        for name, m in table.iterrows()
+        for name, m in result.table.iterrows()
     ]
-    return table_html(
-        [
-            "Model",
-            "Scaled χ²" if "chisq_scaled" in table else "χ²",
-            "df",
-            "RMSEA",
-            "CFI",
-            "SRMR",
-            "ΔAIC",
-            "ΔBIC",
-            "",
-        ],
-        rows,
-    )
+    headings = [f"{kind}χ²", "df", f"{kind}RMSEA", f"{kind}CFI", "SRMR", "ΔAIC", "ΔBIC"]
+    return table_html(["Model", *headings, ""], rows)

@@ -1,15 +1,18 @@
 """The workbench's settings as versioned JSON. No respondent's data or id is stored."""
 
 import json
+from collections.abc import Callable
 from typing import Any
 
 import pandas as pd
 from traitlets import TraitError
 
+from factorscope.data.measurement import marked_factors
+from factorscope.data.syntax import quoted, read
 from factorscope.errors import DataError, listing
 from factorscope.explorers.settings import Settings
 
-FORMAT, VERSION = "factorscope-settings", 1
+FORMAT, VERSION = "factorscope-settings", 2
 _NOT_STORED = ("data", "subjects")
 _MAX_BYTES = 32 * 2**20
 
@@ -40,13 +43,16 @@ def parse(content: bytes, columns: list[str]) -> dict[str, Any]:
         raise DataError(f"This is not a factorscope settings file: {error}.") from None
     if not isinstance(stored, dict) or stored.get("format") != FORMAT:
         raise DataError("This is not a factorscope settings file.")
-    if stored.get("version") != VERSION:
+    version = stored.get("version")
+    if version not in range(1, VERSION + 1):
         raise DataError(
-            f"These settings have format version {stored.get('version')!r}, and this release reads"
+            f"These settings have format version {version!r}, and this release reads 1 to"
             f" {VERSION}. Upgrade factorscope."
         )
     try:
         values, trial = dict(stored["settings"]), Settings()
+        for older in range(int(stored["version"]), VERSION):
+            values = _MIGRATIONS[older](values)
         if absent := [item for item in stored["items"] if item not in columns]:
             raise DataError(
                 f"The settings are for data with the items {listing(absent)}. Open those data"
@@ -63,3 +69,28 @@ def parse(content: bytes, columns: list[str]) -> dict[str, Any]:
     except (KeyError, TypeError, ValueError, TraitError) as error:
         raise DataError(f"The settings file is damaged: {error!r}.") from None
     return {name: getattr(trial, name) for name in values}
+
+
+def _from_version_1(values: dict[str, Any]) -> dict[str, Any]:
+    """In version 1, a factor's variance is 1 even beside a fixed loading. Write that out."""
+    if "models" not in values:
+        return values
+    models = {
+        name: _with_unit_variances(model) if isinstance(model, str) else model
+        for name, model in dict(values["models"]).items()
+    }
+    return values | {"models": models}
+
+
+def _with_unit_variances(model: str) -> str:
+    try:
+        named = [parameter for _, parameter in read(model)]
+    except DataError:  # It stays as it was written, and the Compare panel says what is wrong.
+        return model
+    stated = {p.lhs for p in named if p.op == "~~" and p.lhs == p.rhs}
+    unstated = [quoted(factor) for factor in marked_factors(named) if factor not in stated]
+    return "\n".join([model, *(f"{factor} ~~ 1*{factor}" for factor in unstated)])
+
+
+# Each step takes the settings of its version to those of the next.
+_MIGRATIONS: dict[int, Callable[[dict[str, Any]], dict[str, Any]]] = {1: _from_version_1}

@@ -53,6 +53,9 @@ _FINE = {
     "srmr": "SRMR",
     "cfi": "CFI",
     "tli": "TLI",
+    "p_scaled": "p",
+    "rmsea_scaled": "Scaled RMSEA",
+    "cfi_scaled": "Scaled CFI",
     "map": "MAP",
     "cumulative": "Variance explained",
 }
@@ -86,6 +89,7 @@ _WHOLE = {
     "lhs": "From",
     "op": "Relation",
     "rhs": "To",
+    "reversed": "Reversed items",
 }
 
 
@@ -213,11 +217,43 @@ def _hierarchy(h: Hierarchy) -> list[Table]:
 def _solution(fit: Efa | Vbfa | Cfa, more: list[Table]) -> list[Table]:
     status = getattr(fit, "status", "ok")
     note = f"{fit_line(fit.fit)}." if status == "ok" else f"Not a sound fit: {status}."
-    correlated = (fit.phi.abs() > 1e-9).sum(axis=None) > len(fit.phi)
+    tables = [_loadings("Standardised Loadings", fit, fit.loadings, note)]
+    if (fit.phi.abs() > 1e-9).to_numpy().sum() > len(fit.phi):
+        tables.append(_matrix("Factor Correlations", fit.phi))
+    return tables + more
+
+
+def _cfa(fit: Cfa) -> list[Table]:
+    warning = "" if fit.admissible else f"Not a sound fit: {fit.status}. "
+    errors = "SEs are robust to non-normality." if fit.robust else ""
+    keys = "lhs op rhs est se std"
+    tables = [_table("Parameter Estimates", fit.parameters, keys, (warning + errors).strip())]
+    if fit.reliability["omega"].notna().any():
+        keying = ", after reversing those named" if "reversed" in fit.reliability else ""
+        note = f"{warning}α and ω are for the sum of the items{keying}."
+        keys = "factor alpha omega omega_h ecv puc h reversed"
+        tables.append(_table("Reliability", fit.reliability, keys, note))
+    return _solution(fit, tables)
+
+
+def _comparison(result: Comparison) -> list[Table]:
+    fit_keys, test_keys = "chisq df p rmsea cfi", "chisq df p"
+    tests, fit_note, test_note = result.tests, "", ""
+    if result.robust:
+        fit_keys = "chisq_scaled df p_scaled rmsea_scaled cfi_scaled"
+        fit_note = "χ², p, RMSEA and CFI are Satorra-Bentler scaled."
+        tests, test_keys = tests.rename(columns={"chisq": "chisq_scaled"}), "chisq_scaled df p"
+        test_note = "Scaled difference tests (Satorra & Bentler, 2001)."
     return [
-        _loadings("Standardised Loadings", fit, fit.loadings, note),
-        *[_matrix("Factor Correlations", fit.phi)] * int(correlated),
-        *more,
+        _table(
+            "Model Fit", result.table, f"name {fit_keys} srmr delta_aic delta_bic status", fit_note
+        ),
+        _table(
+            "Model Comparisons",
+            tests,
+            f"restricted general relation {test_keys} boundary",
+            test_note,
+        ),
     ]
 
 
@@ -265,24 +301,11 @@ _TABLES: dict[type, Callable[[Any], list[Table]]] = {
     Vbfa: lambda r: _solution(
         r, [_matrix("Inclusion Probabilities", r.pip, labels=r.sample.source.labels, bold=0.5)]
     ),
-    Cfa: lambda r: _solution(
-        r,
-        [
-            _table("Parameter Estimates", r.parameters, "lhs op rhs est se std"),
-            _table("Reliability", r.reliability, "factor alpha omega omega_h ecv puc h"),
-        ],
-    ),
+    Cfa: _cfa,
     Pefa: lambda r: [
         _table("Evidence by Number of Factors", r.table, "k elbo bic rmsea cfi srmr converged")
     ],
-    Comparison: lambda r: [
-        _table(
-            "Model Fit",
-            r.table,
-            "name chisq chisq_scaled df p rmsea cfi srmr delta_aic delta_bic status",
-        ),
-        _table("Model Comparisons", r.tests, "restricted general relation chisq df p boundary"),
-    ],
+    Comparison: _comparison,
     Stability: lambda r: [
         _table(
             "Stability of the Ranks",
