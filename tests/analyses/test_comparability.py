@@ -72,3 +72,15 @@ def test_failed_splits_are_counted():
         result = fs.comparability(data, 2, n_splits=40)
     assert result.summary["n_ok"].between(10, 30).all()
     assert_allclose(result.summary["r_median"], result.coefficients.groupby("factor")["r"].median())
+
+
+def test_single_items_are_no_factors():
+    assert fs.comparability(draw(np.eye(8), 300), 8, n_splits=20).floor() == 0
+    result = fs.comparability(fs.datasets.holzinger(), 7, n_splits=50)
+    assert result.floor() == 3 and result.floor_support()[3] == 1
+    assert "single item" in result.verdict()
+
+
+def test_the_last_level_tried_is_a_lower_bound(bfi):
+    assert "The floor is at least 4." in repr(fs.comparability(bfi, 4, n_splits=20))
+    assert "The floor is 3." in repr(fs.comparability(fs.datasets.holzinger(), 4, n_splits=20))

@@ -5,7 +5,7 @@ from scipy.stats import mannwhitneyu
 
 import factorscope as fs
 from factorscope.core.comparison_data import ComparisonData
-from factorscope.core.retention import wishart_nulls
+from factorscope.core.null_correlations import wishart_nulls
 from tests.shared import reference, table, unavailable
 from tests.synthetic import draw, implied, ordinal, simple_structure
 

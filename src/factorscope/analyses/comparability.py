@@ -16,6 +16,7 @@ from factorscope.core.factoring import Model
 from factorscope.core.hierarchy import compare_halves, level_columns
 from factorscope.core.linalg import Array
 from factorscope.core.resampling import halves
+from factorscope.core.retention import marker_loadings
 from factorscope.core.summaries import quantiles
 from factorscope.data.source import set_aside
 from factorscope.errors import (
@@ -101,16 +102,34 @@ class Comparability(Result):
         index = pd.RangeIndex(1, self.hierarchy.k_max + 1, name="k")
         return pd.Series(self._minima(self.medians[0]), index, name="r_median")
 
+    @cached_property
+    def trivial_levels(self) -> list[int]:
+        """The levels with a factor that is a single item, which would replicate in any data."""
+        loadings = self.hierarchy.tree.loadings
+        levels = range(1, self.hierarchy.k_max + 1)
+        return [k for k in levels if not marker_loadings(loadings[:, level_columns(k)], 2).all()]
+
+    def replicating(self, threshold: float = 0.9) -> list[int]:
+        """Return the levels whose every factor reaches `threshold` and is more than one item."""
+        passing = self._passing(self.level_minima.to_numpy(), threshold)
+        return (np.flatnonzero(passing) + 1).tolist()
+
     def floor(self, threshold: float = 0.9) -> int:
-        """Return the deepest level whose every factor reaches `threshold`, or 0."""
-        return int(_deepest(self.level_minima.to_numpy(), threshold))
+        """Return the deepest level that replicates, or 0."""
+        return max(self.replicating(threshold), default=0)
+
+    def floor_in_words(self, threshold: float = 0.9) -> str:
+        """Return the floor as '5', or as 'at least 5' if a deeper level could also replicate."""
+        floor = self.floor(threshold)
+        return f"at least {floor}" if self._open_ended(floor) else str(floor)
 
     def floor_support(self, threshold: float = 0.9) -> pd.Series:
         """Return how often each depth is the floor when the splits are themselves resampled.
 
         This shows whether more splits could change the floor, not whether new data would.
         """
-        floors = _deepest(self._resampled_minima, threshold)
+        passing = self._passing(self._resampled_minima, threshold)
+        floors = (passing * np.arange(1, self.hierarchy.k_max + 1)).max(axis=-1)
         shares = np.bincount(floors, minlength=self.hierarchy.k_max + 1) / len(floors)
         return pd.Series(shares, pd.RangeIndex(len(shares), name="floor"), name="share")
 
@@ -120,20 +139,34 @@ class Comparability(Result):
 
     def verdict(self, threshold: float = 0.9) -> str:
         """Say which levels replicate, which shallower ones fail, and whether the call is close."""
-        floor, rule = self.floor(threshold), f"(r ≥ {decimal(threshold)})"
-        passing = [k for k, r in enumerate(self.level_minima, 1) if r >= threshold]
+        floor, passing = self.floor(threshold), self.replicating(threshold)
         if len(passing) > 1:
-            text = f"Levels {spans(passing)} replicate {rule}"
+            text = f"Levels {spans(passing)} replicate"
         else:
-            text = (
-                f"Only level {floor} replicates {rule}" if floor else f"No level replicates {rule}"
-            )
+            text = f"Level {floor} replicates" if floor else "No level replicates"
+        if self._open_ended(floor):
+            text = f"At least {text.lower()}"
+        elif len(passing) == 1:
+            text = f"Only {text.lower()}"
+        if self.groups:
+            text += f" across {self.groups.name}"
+        text += f" (r ≥ {decimal(threshold)})"
         if failing := [k for k in range(1, floor) if k not in passing]:
             text += f", but not level {spans(failing)}"
+        if trivial := [k for k in self.trivial_levels if self.level_minima[k] >= threshold]:
+            text += f"; level {spans(trivial)} agrees only with a single item for a factor"
         support = self.floor_support(threshold)
         if support[floor] < _CLEAR:
             text += f"; a close call with a floor of {support.drop(floor).idxmax()}"
         return text
+
+    def _passing(self, minima: Array, threshold: float) -> Array:
+        counts = ~np.isin(np.arange(1, self.hierarchy.k_max + 1), self.trivial_levels)
+        return (minima >= check_share("threshold", threshold)) & counts
+
+    def _open_ended(self, floor: int) -> bool:
+        """Say whether the floor is the last level tried, with items enough for another."""
+        return floor == self.hierarchy.k_max and 2 * (floor + 1) <= len(self.hierarchy.sample.items)
 
     @cached_property
     def _resampled_minima(self) -> Array:
@@ -159,16 +192,11 @@ class Comparability(Result):
         return [
             f"Comparability: {design}",
             self.hierarchy.describe(),
-            f"{self.verdict()}. The floor is {self.floor()}.",
+            f"{self.verdict()}. The floor is {self.floor_in_words()}.",
         ]
 
     def _table(self) -> pd.DataFrame:
         return self.summary
-
-
-def _deepest(minima: Array, threshold: float) -> Array:
-    passing = minima >= check_share("threshold", threshold)
-    return (passing * np.arange(1, minima.shape[-1] + 1)).max(axis=-1)
 
 
 def two_groups(hierarchy: Hierarchy, by: Any) -> Groups:

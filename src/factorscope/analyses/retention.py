@@ -2,27 +2,21 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from factorscope.analyses.comparison_data import ComparisonProfile, growing_profile
+from factorscope.analyses.null_eigenvalues import null_replicates
 from factorscope.analyses.preparation import prepare
-from factorscope.analyses.replicates import Replicates, check_resampling, failure_caution, finish
+from factorscope.analyses.recommendation import Recommendation
+from factorscope.analyses.replicates import check_resampling, failure_caution, finish
 from factorscope.analyses.result import Result
 from factorscope.analyses.sample import Sample
-from factorscope.core.linalg import Array, smooth
-from factorscope.core.polychoric import Polychoric
-from factorscope.core.resampling import streams
-from factorscope.core.retention import (
-    minimum_average_partial,
-    scree,
-    very_simple_structure,
-    wishart_nulls,
-)
-from factorscope.core.spearman import Spearman
+from factorscope.core.linalg import Array
+from factorscope.core.retention import minimum_average_partial, scree, very_simple_structure
 from factorscope.core.summaries import quantiles
 from factorscope.data.embeddings import Embeddings
 from factorscope.errors import DataError, check_choice, check_whole, warn_all
@@ -36,12 +30,15 @@ CRITERIA = {
 }
 TITLES = {**CRITERIA, "vss1": "VSS-1", "vss2": "VSS-2"}
 PARALLEL = ("pa_pc", "pa_fa")
+STARTERS = (*PARALLEL, "map")  # The criteria that the recommendation starts from.
+FEWEST_SHOWN, MOST_SOUGHT = 8, 100  # Between these, `k_max` follows the data.
+_CLOSE = 0.01, 0.15  # The shares of null draws above an eigenvalue that make it a close call.
 CD_DESIGN = (500, 10_000, 0.30)  # Samples, population and alpha.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Retention(Result):
-    """What each criterion suggests, and the values behind it."""
+    """The recommended number of factors, what each criterion suggests, and the values behind it."""
 
     sample: Sample
     criteria: tuple[str, ...]
@@ -52,6 +49,32 @@ class Retention(Result):
     nulls: Array | None = None  # (draws, 2, k)
     profile: ComparisonProfile | None = None
     omitted: tuple[str, ...] = ()
+    recommendation: Recommendation | None = None  # None only while a workbench is computing.
+
+    @property
+    def n_factors(self) -> int:
+        """The one recommendation. It is 0 if the data have no factor structure."""
+        return self._recommended.n_factors
+
+    @property
+    def runner_up(self) -> int | None:
+        """The other answer, if the call is close."""
+        return self._recommended.runner_up
+
+    @property
+    def verdict(self) -> str:
+        """The recommendation in a few words."""
+        return self._recommended.verdict
+
+    @property
+    def reason(self) -> str:
+        """Why not more factors, and whether the runner-up is close."""
+        return self._recommended.reason
+
+    @property
+    def _recommended(self) -> Recommendation:
+        assert self.recommendation is not None
+        return self.recommendation
 
     @property
     def k_max(self) -> int:
@@ -107,14 +130,14 @@ class Retention(Result):
 
     def wording(self, criterion: str) -> str:
         """Return one criterion's suggestion, such as '5' or 'at least 8'."""
-        return f"{'at least ' * (criterion in self.at_least)}{self.suggested[criterion]}"
+        k = self.suggested[criterion]
+        return f"at least {k}" if criterion in self.at_least else str(k)
 
-    @property
-    def verdict(self) -> str:
-        """The range in a few words."""
-        low, high = self.range
-        more = any(self.suggested[name] == high for name in self.at_least)
-        return f"Criteria suggest {low}{f'–{high}' * (high > low)}{' or more' * more}"
+    def null_shares(self, criterion: str) -> Array:
+        """Return the share of null draws that reach each observed eigenvalue."""
+        assert self.nulls is not None
+        i = PARALLEL.index(criterion)
+        return (self.nulls[:, i] >= self.observed[i]).mean(axis=0)
 
     @property
     def cautions(self) -> list[Warning]:
@@ -124,14 +147,14 @@ class Retention(Result):
     @property
     def notes(self) -> list[str]:
         notes = [*self.sample.notes, *super().notes, *self.omitted]
-        for i, name in enumerate(PARALLEL):
-            if self.nulls is not None and (k := self.suggested.get(name)) is not None:
-                beaten = (self.nulls[:, i] >= self.observed[i]).mean(axis=0)
+        for name in PARALLEL:
+            if (k := self.suggested.get(name)) is not None:
+                beaten = self.null_shares(name)
                 notes += [
                     f"{CRITERIA[name]}: factor {j + 1} is a close call; {beaten[j]:.0%} of the "
                     "null draws reach its eigenvalue, against a limit of 5%."
                     for j in (k - 1, k)
-                    if 0 <= j < self.k_max and 0.01 <= beaten[j] <= 0.15
+                    if 0 <= j < self.k_max and _CLOSE[0] <= beaten[j] <= _CLOSE[1]
                 ]
         if self.profile is not None and isinstance(self.sample.source, Embeddings):
             notes += self.profile.notes
@@ -142,7 +165,7 @@ class Retention(Result):
     def _heading(self) -> list[str]:
         each = " · ".join(f"{TITLES[name]}: {self.wording(name)}" for name in self.suggested)
         draws = "" if self.nulls is None else f" · {len(self.nulls):,} null draws, seed {self.seed}"
-        return [f"{self.verdict} factors", self.sample.describe() + draws, each]
+        return [self.verdict, self.reason, self.sample.describe() + draws, each]
 
     def _table(self) -> pd.DataFrame:
         return self.table.dropna(axis=1, how="all")
@@ -186,30 +209,30 @@ def without_simulation(
     )
 
 
-def null_replicates(sample: Sample, common: bool, seed: int) -> Replicates:
-    """Set up the null eigenvalues of parallel analysis; none is computed yet."""
-    normal = sample.rows is None or sample.cor == "pearson"
-    cells = 8 * len(sample.items) ** 2 if sample.rows is None or normal else sample.rows.cells
-    return Replicates(
-        partial(_nulls, sample, common, seed), cells, 250, 2 * len(sample.items), "n_iter"
+def starting_criteria(sample: Sample, criteria: tuple[str, ...]) -> Retention:
+    """Set up the criteria that the recommendation starts from: those chosen, or else all three."""
+    chosen = tuple(name for name in STARTERS if name in criteria) or STARTERS
+    return without_simulation(sample, MOST_SOUGHT, chosen, 0)
+
+
+def recommend(starters: Retention, nulls: Array | None, k_max: int | None) -> Recommendation:
+    """Start the recommendation at the largest suggestion. Its solutions are fitted on first use."""
+    if nulls is not None:
+        starters = replace(starters, nulls=nulls[..., : starters.k_max])
+    allowed = starters.range[1]
+    next_is_close = allowed < starters.k_max and any(
+        starters.null_shares(name)[allowed] <= _CLOSE[1]
+        for name in PARALLEL
+        if starters.suggested.get(name) == allowed
     )
-
-
-def _nulls(sample: Sample, common: bool, seed: int, which: range) -> Array:
-    p, rows = len(sample.items), sample.rows
-    if rows is None or not isinstance(rows.estimator, Spearman | Polychoric):
-        return scree(wishart_nulls(p, round(sample.effective_n or 0), seed, which), common)
-    everyone = np.ones((1, len(rows.values)))
-    matrices = np.vstack([rows.estimator.shuffled(rng)(everyone) for rng in streams(seed, which)])
-    defined = np.isfinite(matrices).all(axis=(1, 2))
-    result = np.full((len(which), 2, p), np.nan)
-    result[defined] = scree(smooth(matrices[defined])[0], common)
-    return result
+    names = dict.fromkeys("MAP" if c == "map" else "parallel analysis" for c in starters.criteria)
+    limit = k_max or max(FEWEST_SHOWN, allowed + 1)
+    return Recommendation(starters.sample, " or ".join(names), allowed, next_is_close, limit)
 
 
 def suggest_k(
     data: Any,
-    k_max: int = 8,
+    k_max: int | None = None,
     *,
     criteria: Iterable[str] | str = tuple(CRITERIA),
     n_iter: int = 500,
@@ -218,14 +241,14 @@ def suggest_k(
     n_obs: int | None = None,
     seed: int = 0,
 ) -> Retention:
-    """Ask several criteria how many factors the data hold.
+    """Recommend a number of factors, and give what each criterion suggests.
 
     Parameters
     ----------
     data, cor, missing, n_obs
         As in `ackwards`.
     k_max
-        The most factors to consider; never more than the items can hold.
+        The most factors to consider. By default 8, or as many more as the answer needs.
     criteria
         Any of "pa_pc" and "pa_fa" (parallel analysis), "map", "vss" and "cd" (comparison data).
     n_iter
@@ -234,14 +257,24 @@ def suggest_k(
     Examples
     --------
     >>> import factorscope as fs
-    >>> fs.suggest_k(fs.datasets.bfi(), criteria=["pa_fa", "map"]).suggested
-    {'pa_fa': 6, 'map': 5}
+    >>> advice = fs.suggest_k(fs.datasets.bfi(), criteria=["pa_fa", "map"])
+    >>> advice.n_factors, advice.suggested
+    (5, {'pa_fa': 6, 'map': 5})
     """
     check_resampling("n_iter", n_iter, seed)
+    criteria = check_criteria("criteria", criteria)
+    if k_max is not None:
+        check_whole("k_max", k_max, 1)
     sample = prepare(data, cor, missing, n_obs)
-    result = without_simulation(sample, k_max, check_criteria("criteria", criteria), seed)
-    if set(PARALLEL) & set(result.criteria):
-        nulls = null_replicates(sample, "pa_fa" in result.criteria, seed).take(n_iter, "Null draws")
+    starters, nulls = starting_criteria(sample, criteria), None
+    if set(PARALLEL) & set(starters.criteria):
+        nulls = null_replicates(sample, "pa_fa" in starters.criteria, seed).take(
+            n_iter, "Null draws"
+        )
+    found = recommend(starters, nulls, k_max)
+    result = without_simulation(sample, found.limit, criteria, seed)
+    result = replace(result, recommendation=found)
+    if nulls is not None and set(PARALLEL) & set(result.criteria):
         result = replace(result, nulls=nulls[..., : result.k_max])
     if "cd" in result.criteria:
         try:

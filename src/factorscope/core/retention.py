@@ -6,24 +6,6 @@ from factorscope.core.descent import descend
 from factorscope.core.extraction import MIN_UNIQUENESS, components
 from factorscope.core.factoring import STARTS_REPORTED, Model, fit_levels
 from factorscope.core.linalg import Array, descending_eigh, diagonal, to_correlation
-from factorscope.core.resampling import streams
-
-
-def wishart_nulls(p: int, n: int, seed: int, replicates: range) -> Array:
-    """Draw correlation matrices of n independent normal rows, at no cost in n (Bartlett 1933)."""
-    rank = min(p, n - 1)
-    below = np.flatnonzero(np.tri(p, rank, -1))
-    # Small matrices come many to a stream, because each call costs more than its numbers.
-    size = max(1, 2**14 // p**2)
-    batches = range(replicates.start // size, -(-replicates.stop // size))
-    roots = np.zeros((len(batches), size, p * rank))
-    for root, rng in zip(roots, streams(seed, batches), strict=True):
-        root[:, below] = rng.standard_normal((size, len(below)))
-        squares = rng.chisquare(n - 1.0 - np.arange(rank), (size, rank))
-        root[:, : rank * rank : rank + 1] = np.sqrt(squares)
-    roots = roots.reshape(-1, p, rank)[replicates.start % size :][: len(replicates)]
-    roots /= np.sqrt(np.vecdot(roots, roots))[..., None]
-    return roots @ roots.mT
 
 
 def scree(matrices: Array, common: bool) -> Array:
@@ -75,3 +57,14 @@ def very_simple_structure(matrix: Array, k_max: int) -> Array:
             simple = fit.loadings[0] * (rank <= c)
             result[c, k] = 1 - ((matrix - simple @ simple.T) ** 2).sum() / (matrix**2).sum()
     return result
+
+
+def marker_loadings(loadings: Array, count: int) -> Array:
+    """Return (factors, count): the largest absolute loadings of the items that mark each factor.
+
+    An item marks the factor on which it has its largest loading. Zeros fill up a short list.
+    """
+    size = np.abs(loadings)
+    is_home = size.argmax(axis=1)[:, None] == np.arange(size.shape[1])
+    padded = np.vstack([np.where(is_home, size, 0), np.zeros((count, size.shape[1]))])
+    return -np.sort(-padded, axis=0)[:count].T

@@ -12,6 +12,7 @@ import traitlets
 
 from factorscope.assets import asset
 from factorscope.errors import DataError
+from factorscope.explorers.settings import CHOSEN
 
 
 class Styles(anywidget.AnyWidget):
@@ -128,7 +129,7 @@ class Menu:
     def __init__(self, state: traitlets.HasTraits, name: str, label: str) -> None:
         self._state, self._name, self._quiet = state, name, False
         dropdown = explained(ui.Dropdown(), label, help_for(state, name))
-        self.widget = styled(dropdown, "control", name)
+        self.widget = styled(dropdown, "control", name.removeprefix(CHOSEN))
         dropdown.observe(self._store, "value")
 
     def offer(self, options: Mapping[Any, str]) -> None:
@@ -142,6 +143,33 @@ class Menu:
                 self.widget.options = pairs
             self.widget.index = list(options).index(value)
         self._quiet = False
+
+    def _store(self, change: Any) -> None:
+        if not self._quiet:
+            setattr(self._state, self._name, change.new)
+
+
+class AutomaticSlider:
+    """A slider that shows an automatic value until it is moved, with a button to go back."""
+
+    def __init__(self, state: traitlets.HasTraits, name: str, label: str, control: Any) -> None:
+        self._state, self._name, self._quiet = state, name, False
+        self._slider = styled(
+            explained(control, label, help_for(state, CHOSEN + name)), "control", name
+        )
+        self._back = button(
+            "Auto", "Let the data decide again.", partial(setattr, state, name, None)
+        )
+        self.widget = row(self._slider, styled(self._back, "auto"), style="automatic")
+        control.observe(self._store, "value")
+
+    def show(self, value: Any, most: int) -> None:
+        """Show the value in force on a track that reaches `most`, or further if it must."""
+        self._quiet = True
+        self._slider.max = max(most, np.max(value).item())
+        self._slider.value = value
+        self._quiet = False
+        self._back.disabled = getattr(self._state, CHOSEN + self._name) is None
 
     def _store(self, change: Any) -> None:
         if not self._quiet:

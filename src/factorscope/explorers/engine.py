@@ -12,7 +12,7 @@ import traitlets
 from factorscope.analyses.hierarchy import Hierarchy
 from factorscope.core.factoring import Model
 from factorscope.data.dataset import Dataset
-from factorscope.errors import suggestion
+from factorscope.errors import check_whole, suggestion
 from factorscope.explorers import tasks
 from factorscope.explorers.cache import Task
 from factorscope.explorers.runner import Outcome, Runner
@@ -43,13 +43,54 @@ class Engine(Settings):
         self._painters: list[Callable[[], None]] = []
         self._anchors: dict[str, tuple[tasks.Basis, Model]] = {}
         self.data = data
-        self.k_range = (1, min(7, max(1, len(self.data.labels) // 2)))
         for name, value in settings.items():
             if not hasattr(type(self), name):
                 raise TypeError(f"There is no setting {name!r}.{suggestion(name, self.traits())}")
             setattr(self, name, value)
         self._anchors = dict.fromkeys(BY_FACTOR, (self.basis, self.model))
         self.observe(self._changed)
+
+    @property
+    def k_range(self) -> tuple[int, int]:
+        """The numbers of factors to show, shallowest to deepest. None makes it automatic."""
+        return self.chosen_k_range or (1, self._automatic_depth)
+
+    @k_range.setter
+    def k_range(self, levels: tuple[int, int] | None) -> None:
+        self.chosen_k_range = levels
+
+    @property
+    def method(self) -> str:
+        """How the tree's factors are extracted. None makes it automatic."""
+        return self.chosen_method or "pca"
+
+    @method.setter
+    def method(self, method: str | None) -> None:
+        self.chosen_method = method
+
+    @property
+    def cor(self) -> str:
+        """The kind of correlation between items. None makes it automatic."""
+        return self.chosen_cor or self._runner.cache(tasks.automatic_cor, self.data, self.missing)
+
+    @cor.setter
+    def cor(self, cor: str | None) -> None:
+        self.chosen_cor = cor
+
+    @property
+    def level(self) -> int:
+        """The level of the selected factor; without one in range, the deepest."""
+        deepest = self.k_range[1]
+        return min(level_of(self.selected), deepest) if self.selected else deepest
+
+    @level.setter
+    def level(self, k: int) -> None:
+        if check_whole("level", k, 1, self.k_range[1]) != self.level:
+            self.selected = f"m{k}f1"
+
+    @property
+    def _automatic_depth(self) -> int:
+        raise NotImplementedError
 
     @property
     def basis(self) -> tasks.Basis:
@@ -74,13 +115,17 @@ class Engine(Settings):
 
     def get(self, task: Task, partial: bool = False) -> Any:
         """Return a task's result; in a redraw, with `partial`, as much as there is."""
-        patient = getattr(self._redrawing, "patient", True)
-        outcome = self._runner.wait(task) if patient else self.ask(task)
+        outcome = self.so_far(task)
         if outcome.error:
             raise outcome.error.with_traceback(outcome.origin)  # Or it grows at every redraw.
         if outcome.value is None or not (outcome.done or partial):
             raise Pending
         return outcome.value
+
+    def so_far(self, task: Task) -> Outcome:
+        """Return a task's outcome: finished, or in a redraw as far as it has come."""
+        patient = getattr(self._redrawing, "patient", True)
+        return self._runner.wait(task) if patient else self.ask(task)
 
     def ask(self, task: Task) -> Outcome:
         """Return how far a task has come, and have it run if a redraw is asking."""
@@ -150,7 +195,8 @@ class Engine(Settings):
             for name in ("by", "cluster", "strata"):
                 if not self.has_rows or getattr(self, name) not in self.data.extra.columns:
                     setattr(self, name, None)
-            self.k_range = [min(k, max(len(items), 1)) for k in self.k_range]
+            if self.chosen_k_range:
+                self.chosen_k_range = [min(k, max(len(items), 1)) for k in self.chosen_k_range]
 
     def _follow_factors(self) -> None:
         """Keep the selection, the names and manual pruning on their factors when ids shift."""

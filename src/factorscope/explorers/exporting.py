@@ -14,7 +14,7 @@ from factorscope.explorers.engine import BY_FACTOR
 from factorscope.explorers.state import State
 from factorscope.export.documents import save_tables
 from factorscope.export.files import write_atomically
-from factorscope.export.findings import Findings
+from factorscope.export.findings import Findings, stated_choices
 from factorscope.export.page import slider_page
 from factorscope.export.report import report
 from factorscope.export.script import script
@@ -45,7 +45,7 @@ class Exporting(State):
             ),
             "pruning": (True, "pruning", tree | {"hide_pruned": self.hide_pruned}),
             "intervals": (self.bootstrap and self.has_rows, "edge_intervals", tree),
-            "loadings": ("Loadings" in extras, "efa", {"cut": self.loading_cut}),
+            "loadings": (True, "efa", {"cut": self.loading_cut}),
             "stability": ("Subjects" in extras, "stability", {"top": self.top_share}),
             "design": (
                 "Design" in extras or bool(self.q_codes),
@@ -61,6 +61,11 @@ class Exporting(State):
                     found.results[name], found.options[name] = getattr(self, attribute), options
             except DataError as error:
                 found.omitted.append(f"Left out ({name}): {error}")
+        found.choices = stated_choices(
+            self.depth_reason if "retention" in found.results else "",
+            found.results.get("loadings") if self.chosen_method is None else None,
+            self.cor if self.chosen_cor is None else None,
+        )
         if "replication" in found.results:
             found.options["pruning"]["weak"] = self.comparability.weak(self.replication_threshold)
         if "stability" in found.results:

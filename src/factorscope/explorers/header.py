@@ -1,15 +1,18 @@
 """The top of the workbench: the title, the shared controls and the summary line."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from html import escape
 
 import ipywidgets as ui
 
-from factorscope.analyses.retention import PARALLEL
+from factorscope.analyses.defaults import POLYCHORIC_REASON
 from factorscope.analyses.sample import CORRELATIONS, MISSING
-from factorscope.errors import plural
+from factorscope.errors import DataError, plural
 from factorscope.explorers import tasks
 from factorscope.explorers.controls import (
+    AutomaticSlider,
+    Menu,
     bind,
     choice,
     column,
@@ -31,16 +34,20 @@ class Header:
         self._state, self._summarise = state, summarise
         self._title, self._progress = html("title"), html("progress")
         self._summary = html("summary")
-        self._levels = bind(state, "k_range", "Factors", ui.IntRangeSlider(min=1, max=_DEEPEST))
+        self._levels = AutomaticSlider(
+            state, "k_range", "Factors", ui.IntRangeSlider(min=1, max=_DEEPEST)
+        )
+        self._method, self._cor = (
+            Menu(state, "chosen_method", "Method"),
+            Menu(state, "chosen_cor", "Correlations"),
+        )
         self._row_controls = [
-            choice(state, "cor", "Correlations", CORRELATIONS),
+            self._cor.widget,
             choice(state, "missing", "Missing", MISSING),
             slider(state, "n_splits", "Splits", 10, 500, 10),
         ]
         seed = bind(state, "seed", "Seed", ui.BoundedIntText(min=0, max=2**32 - 1))
-        controls = row(
-            self._levels, choice(state, "method", "Method", _METHODS), *self._row_controls, seed
-        )
+        controls = row(self._levels.widget, self._method.widget, *self._row_controls, seed)
         self.widget = column(
             row(self._title, self._progress, menu),
             styled(controls, "shared"),
@@ -50,7 +57,10 @@ class Header:
     def refresh(self) -> None:
         state = self._state
         n_items = len(state.data.labels)
-        self._levels.max = max(min(_DEEPEST, n_items), state.k_range[1])
+        with suppress(Pending, DataError):  # The panel in view says what is wrong.
+            self._levels.show(state.k_range, min(_DEEPEST, n_items))
+        self._method.offer({None: "automatic", **_METHODS})
+        self._cor.offer({None: "automatic", **CORRELATIONS})
         for control in self._row_controls:
             control.disabled = not state.has_rows
         size = _attempt(lambda: state.get((tasks.sample, state.basis)).describe(), "")
@@ -65,20 +75,23 @@ class Header:
         state = self._state
         pruning = _attempt(lambda: state.pruning.verdict, "fitting…")
         replication = _attempt(self._replication, "checking replication…")
-        findings = [_attempt(self._retention, "counting factors…"), replication, pruning]
-        text = " · ".join(part[0].lower() + part[1:] for part in findings if part)
+        retention = _attempt(lambda: state.recommendation.verdict, "counting factors…")
+        findings = [part for part in (retention, replication, pruning) if part]
+        text = " · ".join(part[0].lower() + part[1:] for part in findings)
         results = (lambda: state.hierarchy, lambda: state.finished_replication)
         notes = [note for result in results for note in _notes(result)]
+        if shallower := _attempt(self._shallower, ""):
+            notes.insert(0, shallower)
+        if state.chosen_cor is None and state.cor == "polychoric":
+            notes.insert(0, f"Correlations are polychoric, because {POLYCHORIC_REASON}.")
         return escape(text[:1].upper() + text[1:]) + notes_html(notes)
 
-    def _retention(self) -> str:
-        result = self._state.retention_so_far(start_slow=False)
-        if (
-            set(PARALLEL) & set(result.criteria)
-            and len(result.nulls if result.nulls is not None else ()) < self._state.n_iter
-        ):
+    def _shallower(self) -> str:
+        """Explain an automatic depth that differs from the recommendation."""
+        state = self._state
+        if state.has_rows and state.finished_replication is None:
             raise Pending
-        return result.verdict if result.suggested else ""
+        return "" if state.k_range[1] == state.recommendation.n_factors else state.depth_reason
 
     def _replication(self) -> str:
         state = self._state

@@ -1,5 +1,6 @@
 """The selected level's loadings under any rotation."""
 
+from factorscope.analyses.sample import METHODS
 from factorscope.charts.figure import Figure
 from factorscope.charts.heatmap import matrix_heatmap
 from factorscope.charts.loadings import efa_figure
@@ -30,9 +31,16 @@ class LoadingsPanel(Panel):
         self._phi.show(
             matrix_heatmap(result.phi, caption="Factor correlations") if oblique else None
         )
+        k, method = len(result.factors), result.model.method
+        factors = plural(k, "principal component")
+        if method != "pca":
+            factors = f"{plural(k, 'common factor')} by {METHODS[method]}"
+        self.notes = [
+            str(caution) for caution in result.cautions if caution not in result.sample.cautions
+        ]
         return (
-            f"With {plural(len(result.factors), 'factor')}, {result.variance.sum():.1%} of the "
-            f"variance is explained under any rotation; {fit_line(result.fit)}."
+            f"With {factors}, {result.variance.sum():.1%} of the variance is explained under any"
+            f" rotation; {fit_line(result.fit)}."
         )
 
     def figure(self) -> Figure:

@@ -1,7 +1,5 @@
 """Split-half coefficients, the weakest factor of each level and the floor."""
 
-from dataclasses import replace
-
 from factorscope.charts.figure import Figure
 from factorscope.charts.replication import replication_figure
 from factorscope.explorers.chart_host import ChartHost
@@ -35,12 +33,12 @@ class ReplicationPanel(Panel):
         threshold = state.replication_threshold
         floor = result.floor(threshold)
         where = f"between {result.groups}" if result.groups else "between random halves of the rows"
-        text = (
-            f"Level {floor} is the deepest whose every"
-            if floor
-            else "There is no level whose every"
-        )
-        text += f" factor agrees {where}"
+        if not floor:
+            text = f"There is no level whose every factor agrees {where}"
+        elif result.floor_in_words(threshold) == str(floor):
+            text = f"Level {floor} is the deepest whose every factor agrees {where}"
+        else:
+            text = f"Every factor agrees {where} down to at least level {floor}, the last tried"
         if not result.groups:
             support = result.floor_support(threshold)[floor]
             text += f"; {support:.0%} of redraws of these splits say the same"
@@ -50,7 +48,7 @@ class ReplicationPanel(Panel):
         state = self.state
         result = state.get(state.replication_task, partial=True)
         return replication_figure(
-            replace(result, hierarchy=state.hierarchy),
+            state.named(result),
             threshold=state.replication_threshold,
             k_min=state.k_range[0],
             selected=state.selected,

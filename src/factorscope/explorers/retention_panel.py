@@ -1,10 +1,12 @@
 """How many factors: every criterion at once. A click sets the depth of the hierarchy."""
 
+import ipywidgets as ui
+
 from factorscope.analyses.retention import CRITERIA
 from factorscope.charts.figure import Figure
 from factorscope.charts.retention import retention_figure
 from factorscope.explorers.chart_host import ChartHost
-from factorscope.explorers.controls import slider, ticks
+from factorscope.explorers.controls import AutomaticSlider, slider, ticks
 from factorscope.explorers.panel import Panel
 from factorscope.explorers.state import State
 
@@ -14,19 +16,25 @@ _SHORT = {**CRITERIA, "pa_pc": "Parallel, components", "pa_fa": "Parallel, facto
 class RetentionPanel(Panel):
     def __init__(self, state: State) -> None:
         self._chart = ChartHost("retention", self._deepen)
+        self._limit = AutomaticSlider(state, "retention_k", "Up to", ui.IntSlider(min=1, max=20))
         controls = [
-            slider(state, "retention_k", "Up to", 2, 20),
+            self._limit.widget,
             slider(state, "n_iter", "Random data sets", 50, 2000, 50),
             ticks(state, "criteria", _SHORT),
         ]
         super().__init__(state, controls, self._chart)
 
     def draw(self) -> str:
+        self._limit.show(self.state.retention_k, 20)
         result = self.state.retention_so_far()
         self._chart.show(retention_figure(result, selected=self.state.k_range[1]))
         self.notes = [note for note in result.notes if note not in map(str, result.sample.cautions)]
-        found = f"{result.verdict} factors (ringed)" if result.suggested else "Simulating"
-        return f"{found}; click a number to take the hierarchy down to it."
+        if result.recommendation is None:
+            return "Simulating random data to compare with."
+        return (
+            f"{result.verdict}. {result.reason} Rings mark each criterion's own answer; click a"
+            " number to take the hierarchy down to it."
+        )
 
     def figure(self) -> Figure:
         return retention_figure(self.state.retention_so_far())

@@ -19,6 +19,7 @@ from factorscope.data.designs import as_design
 from factorscope.data.source import as_source
 from factorscope.errors import DataError, check_choice, check_share, check_whole, suggestion
 
+CHOSEN = "chosen_"  # Marks the user's own value of a setting that is otherwise automatic.
 STRUCTURES = ("oblique", "orthogonal", "bifactor")
 
 
@@ -51,7 +52,7 @@ class Setting(traitlets.TraitType[Any, Any]):
         self._check = check
 
     def validate(self, obj: Any, value: Any) -> Any:
-        return self._check(str(self.name), value)
+        return self._check(str(self.name).removeprefix(CHOSEN), value)
 
 
 def _choice(default: Any, choices: Collection[Any], help: str) -> Setting:
@@ -62,7 +63,9 @@ def _choice(default: Any, choices: Collection[Any], help: str) -> Setting:
     return Setting(default, check, help)
 
 
-def count_setting(default: int, help: str, low: int = 1, high: int = MAX_REPLICATES) -> Setting:
+def count_setting(
+    default: int | None, help: str, low: int = 1, high: int = MAX_REPLICATES
+) -> Setting:
     return Setting(default, lambda name, value: check_whole(name, value, low, high), help)
 
 
@@ -124,10 +127,12 @@ class Settings(traitlets.HasTraits):
     missing_codes = Setting(
         None, lambda _, codes: numeric_codes(codes), "Values that mean no answer."
     )
-    k_range = Setting((1, 7), _levels, "The numbers of factors to show, shallowest to deepest.")
-    method = _choice("pca", METHODS, "How factors are extracted.")
+    chosen_k_range = Setting(
+        None, _levels, "The numbers of factors to show, shallowest to deepest."
+    )
+    chosen_method = _choice(None, METHODS, "Automatic: a tree of components, loadings by minres.")
     rotation = _choice("varimax", ROTATIONS, "How each level is rotated.")
-    cor = _choice("pearson", CORRELATIONS, "The kind of correlation between items.")
+    chosen_cor = _choice(None, CORRELATIONS, "Automatic: polychoric for up to four categories.")
     missing = _choice(
         "pairwise", MISSING, "Use all rows that hold a pair, complete rows only, or FIML."
     )
@@ -150,7 +155,9 @@ class Settings(traitlets.HasTraits):
     criteria = Setting(
         tuple(retention.CRITERIA), retention.check_criteria, "Compute this criterion."
     )
-    retention_k = count_setting(8, "The most factors that the criteria consider.", high=MAX_LEVELS)
+    chosen_retention_k = count_setting(
+        None, "The most factors that the criteria consider.", high=MAX_LEVELS
+    )
     n_iter = count_setting(500, "How many random data sets parallel analysis compares with.")
     efa_rotation = _choice("oblimin", ROTATE, "How this level's loadings are rotated.")
     loading_cut = share_setting(
@@ -186,17 +193,6 @@ class Settings(traitlets.HasTraits):
     robust = traitlets.Bool(False, help="Satorra-Bentler scaling, on complete rows only.")
     selected = Setting(None, _factor, "The factor whose details are shown.")
     names = Setting({}, _names, "Factor names by id. Assign a new dict to change them.")
-
-    @property
-    def level(self) -> int:
-        """The level of the selected factor; without one in range, the deepest."""
-        deepest = self.k_range[1]
-        return min(level_of(self.selected), deepest) if self.selected else deepest
-
-    @level.setter
-    def level(self, k: int) -> None:
-        if check_whole("level", k, 1, self.k_range[1]) != self.level:
-            self.selected = f"m{k}f1"
 
     def __setattr__(self, name: str, value: Any) -> None:
         if not (name.startswith("_") or hasattr(type(self), name)):

@@ -1,21 +1,33 @@
 """The one state that all panels observe: settings in, results out."""
 
+from contextlib import suppress
 from copy import copy
 from dataclasses import replace
 
 from factorscope.analyses.comparability import Comparability
+from factorscope.analyses.defaults import (
+    default_depth,
+    default_method,
+    depth_reason,
+    levels_to_check,
+)
 from factorscope.analyses.edge_intervals import EdgeIntervals
 from factorscope.analyses.efa import Efa
+from factorscope.analyses.hierarchy import MAX_LEVELS
 from factorscope.analyses.item_check import ItemCheck
 from factorscope.analyses.pruning import Pruning
-from factorscope.analyses.retention import PARALLEL, Retention
+from factorscope.analyses.recommendation import Recommendation
+from factorscope.analyses.retention import FEWEST_SHOWN, PARALLEL, Retention
 from factorscope.analyses.stability import Stability
 from factorscope.core.factoring import Model
 from factorscope.core.linalg import Array
 from factorscope.explorers import tasks
 from factorscope.explorers.cache import Task
+from factorscope.explorers.engine import Pending
 from factorscope.explorers.modelling import Modelling
 from factorscope.explorers.runner import Outcome
+
+_DEEPEST_GUESS = 7
 
 
 class State(Modelling):
@@ -27,17 +39,62 @@ class State(Modelling):
         return self.get((tasks.item_check, self.basis))
 
     @property
+    def recommendation(self) -> Recommendation:
+        """How many factors to keep, and why not more."""
+        return self.get(self._recommendation_task)
+
+    @property
+    def retention_k(self) -> int:
+        """The most factors that the criteria consider. None makes it automatic."""
+        found = self.so_far(self._recommendation_task).value
+        return self.chosen_retention_k or (found.limit if found else FEWEST_SHOWN)
+
+    @retention_k.setter
+    def retention_k(self, k: int | None) -> None:
+        self.chosen_retention_k = k
+
+    @property
+    def depth_reason(self) -> str:
+        """Why the automatic depth is what it is; nothing if the user set it."""
+        if self.chosen_k_range:
+            return ""
+        return depth_reason(self.recommendation.n_factors, self.k_range[1], self._replicating)
+
+    @property
+    def _recommendation_task(self) -> Task:
+        design = (self.criteria, self.n_iter, self.seed, self.chosen_retention_k)
+        return (tasks.recommendation, self.basis, *design)
+
+    @property
+    def _automatic_depth(self) -> int:
+        with self.in_background():
+            found = self.so_far(self._recommendation_task).value
+            replicating = self._replicating if found else None
+            is_settled = found and (not self.has_rows or self.so_far(self.replication_task).done)
+        if is_settled:
+            return default_depth(found.n_factors, replicating, MAX_LEVELS)
+        # Meanwhile the screen shows the best guess so far. MAP needs no simulation.
+        k = found.n_factors if found else self.get((tasks.starters, self.basis, ("map",))).range[1]
+        return default_depth(k, replicating, MAX_LEVELS if replicating else _DEEPEST_GUESS)
+
+    @property
+    def _replicating(self) -> list[int] | None:
+        splits = self.so_far(self.replication_task).value if self.has_rows else None
+        return None if splits is None else splits.replicating(self.replication_threshold)
+
+    @property
     def retention(self) -> Retention:
         """What the chosen criteria suggest."""
         for task in self._simulations().values():
             self._runner.wait(task)
         return self.retention_so_far()
 
-    def retention_so_far(self, start_slow: bool = True) -> Retention:
-        """The criteria as far as they have come. Comparison data run only if `start_slow`."""
-        result = self._cheap_criteria
+    def retention_so_far(self) -> Retention:
+        """The criteria as far as they have come."""
+        found = self.so_far(self._recommendation_task).value
+        result = replace(self._cheap_criteria, recommendation=found)
         for part, task in self._simulations().items():
-            outcome = self.ask(task) if start_slow or part == "nulls" else self._runner.peek(task)
+            outcome = self.ask(task)
             if outcome.error:
                 result = replace(result, omitted=(*result.omitted, f"Left out: {outcome.error}"))
             elif part == "nulls" and outcome.value is not None:
@@ -78,13 +135,20 @@ class State(Modelling):
     @property
     def comparability(self) -> Comparability:
         """How well each factor replicates."""
-        return replace(self.get(self.replication_task), hierarchy=self.hierarchy)
+        return self.named(self.get(self.replication_task))
+
+    def named(self, splits: Comparability) -> Comparability:
+        """Give a replication result, which may go deeper than the tree, the factor names."""
+        self._follow_factors()
+        return replace(splits, hierarchy=replace(splits.hierarchy, names=dict(self.names)))
 
     @property
     def finished_replication(self) -> Comparability | None:
         """The replication result if it is complete, for views that can do without it."""
-        with self.in_background():
-            outcome = self.ask(self.replication_task) if self.has_rows else Outcome()
+        outcome = Outcome()
+        with self.in_background(), suppress(Pending):
+            if self.has_rows:
+                outcome = self.ask(self.replication_task)
         return outcome.value if outcome.done else None
 
     @property
@@ -95,7 +159,12 @@ class State(Modelling):
     @property
     def replication_task(self) -> Task:
         design = (self.n_splits, self.seed, self.by)
-        return (tasks.replication, self.basis, self.model, self.k_range[1], *design)
+        if self.chosen_k_range:
+            deepest = self.chosen_k_range[1]
+        else:
+            found = self.recommendation
+            deepest = levels_to_check(found.sample, found.n_factors, self.method, MAX_LEVELS)
+        return (tasks.replication, self.basis, self.model, deepest, *design)
 
     @property
     def edge_intervals(self) -> EdgeIntervals:
@@ -119,7 +188,9 @@ class State(Modelling):
     @property
     def efa(self) -> Efa:
         """The selected level under `efa_rotation`."""
-        return self.get((tasks.efa, self.basis, Model(self.method, self.efa_rotation), self.level))
+        k = self.level
+        method = self.chosen_method or default_method(self.get((tasks.sample, self.basis)), k)
+        return self.get((tasks.efa, self.basis, Model(method, self.efa_rotation), k))
 
     @property
     def stability(self) -> Stability:

@@ -10,14 +10,24 @@ from factorscope.analyses.cfa_fit import Observed, as_cfa, as_measurement, fit_c
 from factorscope.analyses.comparability import Comparability, Groups, split_replicates, two_groups
 from factorscope.analyses.comparison import Comparison, compare_fits
 from factorscope.analyses.comparison_data import ComparisonProfile, growing_profile
+from factorscope.analyses.defaults import default_cor
 from factorscope.analyses.edge_intervals import edge_replicates
 from factorscope.analyses.efa import Efa, fit_efa
 from factorscope.analyses.hierarchy import MAX_LEVELS, Hierarchy, fit_hierarchy
 from factorscope.analyses.item_check import ItemCheck, check_items
+from factorscope.analyses.null_eigenvalues import null_replicates
 from factorscope.analyses.pefa import Pefa, growing_sweep
 from factorscope.analyses.preparation import prepare
+from factorscope.analyses.recommendation import Recommendation
 from factorscope.analyses.replicates import Replicates
-from factorscope.analyses.retention import CD_DESIGN, Retention, null_replicates, without_simulation
+from factorscope.analyses.retention import (
+    CD_DESIGN,
+    PARALLEL,
+    Retention,
+    recommend,
+    starting_criteria,
+    without_simulation,
+)
 from factorscope.analyses.sample import Sample
 from factorscope.analyses.stability import Stability
 from factorscope.analyses.stability_fit import Study, level_reference
@@ -99,6 +109,26 @@ def cheap_criteria(
     cache: Cache, basis: Basis, k: int, criteria: tuple[str, ...], seed: int
 ) -> Retention:
     return without_simulation(cache(sample, basis), k, criteria, seed)
+
+
+def starters(cache: Cache, basis: Basis, criteria: tuple[str, ...]) -> Retention:
+    return starting_criteria(cache(sample, basis), criteria)
+
+
+def recommendation(
+    cache: Cache, basis: Basis, criteria: tuple[str, ...], n_iter: int, seed: int, k: int | None
+) -> Iterator[tuple[float, Recommendation | None]]:
+    start, draws = cache(starters, basis, criteria), None
+    if set(PARALLEL) & set(start.criteria):
+        for share, draws in nulls(cache, basis, "pa_fa" in start.criteria, n_iter, seed):  # noqa: B007
+            yield 0.9 * share, None
+    found = recommend(start, draws, k)
+    found.tried  # noqa: B018  The solutions belong in the worker.
+    yield 1, found
+
+
+def automatic_cor(cache: Cache, source: Source, missing: str) -> str:
+    return default_cor(source, missing)
 
 
 def nulls(

@@ -6,6 +6,7 @@ from typing import Any
 from factorscope.analyses.retention import PARALLEL
 from factorscope.analyses.sample import CORRELATIONS, METHODS
 from factorscope.data.embeddings import Embeddings
+from factorscope.errors import plural
 from factorscope.export.findings import Findings
 from factorscope.text import decimal
 
@@ -84,7 +85,12 @@ def _sentence(name: str, r: Any, options: dict[str, Any]) -> str:
         }
         used += [text for key, text in others.items() if key in r.suggested]
         listed = " and ".join(filter(None, [", ".join(used[:-1]), used[-1]]))
-        return f"Up to {r.k_max} factors were considered by {listed}."
+        return (
+            f"Up to {r.k_max} factors were considered by {listed}. The number recommended is the"
+            f" largest supported by {r.recommendation.criteria} at which every factor of a minres,"
+            " oblimin solution had the largest loading of at least three items, each of .30 or more"
+            " (factorscope's own rule)."
+        )
     if name == "replication":
         design = (
             f"between {r.groups}"
@@ -113,8 +119,8 @@ def _sentence(name: str, r: Any, options: dict[str, Any]) -> str:
         )
     if name == "loadings":
         return (
-            f"The solution with {len(r.factors)} factors was also inspected under"
-            f" {r.model.rotation} rotation."
+            f"The solution with {plural(len(r.factors), 'factor')} was extracted by"
+            f" {METHODS[r.model.method]}, with {r.model.rotation} rotation."
         )
     if name == "stability":
         return (

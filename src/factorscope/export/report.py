@@ -42,7 +42,7 @@ def report(findings: Findings, subjects: bool = False) -> bytes:
     text, references = methods_text(findings)
     parts = [
         f"<h1>{title}</h1><ul>",
-        *(f"<li>{escape(line)}.</li>" for line in _verdicts(findings)),
+        *(f"<li>{escape(line)}</li>" for line in _verdicts(findings)),
         "</ul>",
     ]
     parts += [
@@ -74,10 +74,14 @@ def report(findings: Findings, subjects: bool = False) -> bytes:
 
 def _verdicts(findings: Findings) -> list[str]:
     found = findings.results
-    lines = [f"{found['retention'].verdict} factors"] if "retention" in found else []
-    if "replication" in found:
-        lines.append(found["replication"].verdict(findings.options["replication"]["threshold"]))
-    return lines + ([found["pruning"].verdict] if "pruning" in found else [])
+    lines = []
+    if retention := found.get("retention"):
+        lines.append(f"{retention.verdict}. {retention.reason}")
+    if replication := found.get("replication"):
+        lines.append(f"{replication.verdict(findings.options['replication']['threshold'])}.")
+    if pruning := found.get("pruning"):
+        lines.append(f"{pruning.verdict}.")
+    return lines + findings.choices
 
 
 def _notes(notes: list[str]) -> list[str]:
