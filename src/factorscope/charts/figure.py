@@ -1,13 +1,13 @@
 """A figure is a fixed template plus data, so a widget can redraw by sending the data alone."""
 
 from collections.abc import Callable
-from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from math import isfinite
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from factorscope.characters import printable
 from factorscope.charts.grammar import Spec
 from factorscope.charts.theme import CONFIG, ON_PAPER
 
@@ -58,20 +58,21 @@ class Figure:
             "hconcat": alt.HConcatChart,
             "vconcat": alt.VConcatChart,
         }
-        spec = deepcopy(self.spec(data=False))
+        spec = self.spec()
+        datasets = spec.pop("datasets")
         kind: Any = next((kind for key, kind in kinds.items() if key in spec), alt.Chart)
         chart = kind.from_dict(spec, validate=False)
-        return chart.properties(datasets=deepcopy(self.data))
+        return chart.properties(datasets=datasets)
 
     def unselected(self) -> "Figure":
         """Return the figure without the highlight on the selection, for print."""
         params = {name: "" if name == "selected" else value for name, value in self.params.items()}
         return replace(self, params=params)
 
-    def spec(self, data: bool = True) -> Spec:
-        """Return the figure as Vega-Lite."""
+    def spec(self) -> Spec:
+        """Return a copy of the figure as Vega-Lite, with text that is safe to convert."""
         size = {"width": self.size[0], "height": self.size[1]} if self.size else {}
-        return self.skeleton(self.params) | size | ({"datasets": self.data} if data else {})
+        return _printable(self.skeleton(self.params) | size | {"datasets": self.data})
 
     def skeleton(self, values: dict[str, Any] | None = None) -> Spec:
         """Return the themed template, which stays the same while data and parameters change."""
@@ -79,6 +80,17 @@ class Figure:
         params = {**dict.fromkeys(self.params, 0), **(values or {}), **ON_PAPER}
         declared = [{"name": name, "value": value} for name, value in params.items()]
         return spec | {"params": declared + spec.get("params", []), "config": CONFIG}
+
+
+def _printable(value: Any) -> Any:
+    """Clean every text: vl-convert aborts the whole process on one that XML cannot hold."""
+    if isinstance(value, str):
+        return printable(value)
+    if isinstance(value, dict):
+        return {key: _printable(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_printable(item) for item in value]
+    return value
 
 
 def rows(**columns: Any) -> Rows:

@@ -102,11 +102,13 @@ def _overview(table: pd.DataFrame, window: pd.DataFrame, places: int, top: float
         "window": rows(rank=window["rank"], score=window["score"], share=window["top_freq"]),
         "edge": [{"rank": places + 0.5}],
     }
-    shown = f"; {len(drawn)} evenly spaced subjects of {len(table):,}" * (len(drawn) < len(table))
+    rank_title = "Rank in the full-sample fit"
+    if len(drawn) < len(table):
+        rank_title += f"; {len(drawn)} evenly spaced subjects of {len(table):,}"
     params = {
         "last": len(table) + 0.5,
         "topTitle": f"In the top {100 * top:.3g}%",
-        "rankTitle": f"Rank in the full-sample fit{shown}",
+        "rankTitle": rank_title,
     }
     return Figure(_overview_template, data, params, canvas=True)
 
