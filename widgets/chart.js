@@ -40,6 +40,11 @@ class Chart {
     Object.assign(this, { model, host, el, stage, sent: {}, paints: 0 });
   }
 
+  // A chart of single subjects gets its datasets and view by message; the others, as state.
+  get(key) {
+    return this.unsaved?.[key] ?? this.model.get(key);
+  }
+
   // Changes that arrive during a paint are drawn together, once, afterwards.
   async request() {
     this.wanted = true;
@@ -61,7 +66,7 @@ class Chart {
 
   async paint() {
     const { vegaEmbed } = await loadVega(this.model, this.host);
-    const [spec, datasets, view] = ["spec", "datasets", "view"].map((key) => this.model.get(key));
+    const [spec, datasets, view] = ["spec", "datasets", "view"].map((key) => this.get(key));
     this.el.hidden = !view.params;
     this.el.classList.toggle("fs-draggable", !!view.draggable);
     if (view.params) await this.draw(vegaEmbed, spec, datasets, view);
@@ -96,7 +101,7 @@ class Chart {
     // A mark that is redrawn under the pointer never reports that the pointer has left it.
     this.stage.onpointerleave = () => this.result.view.tooltip()(null, null, null, null);
     this.stage.onpointermove = ({ buttons, offsetX, offsetY }) => {
-      if (!buttons || !this.model.get("view").draggable || performance.now() < this.quietUntil) return;
+      if (!buttons || !this.get("view").draggable || performance.now() < this.quietUntil) return;
       const [left, top] = this.result.view.origin();
       const margin = this.result.view.padding();
       this.quietUntil = performance.now() + 30;
@@ -140,6 +145,11 @@ function render({ model, el, host }) {
   const request = () => chart.request();
   const live = model.get("live").map((name) => `live_${name}`);
   for (const key of ["spec", "datasets", "view", ...live]) model.on(`change:${key}`, request);
+  const receive = (content) => {
+    chart.unsaved = content;
+    request();
+  };
+  const stopListening = model.get("private") ? onUnsaved(model, receive) : undefined;
   let width;
   const resized = new ResizeObserver(() => {
     if (width !== (width = el.clientWidth)) request();
@@ -149,6 +159,7 @@ function render({ model, el, host }) {
   rethemed.observe(document.body, { attributeFilter: ["data-jp-theme-name", "class"] });
   request();
   return () => {
+    stopListening?.();
     resized.disconnect();
     rethemed.disconnect();
     chart.close();

@@ -23,6 +23,15 @@ function downloader(model) {
   };
 }
 
+// Asks the kernel for content that is no part of the saved state, and hands it and each later
+// version to `take`. Returns a function that stops listening.
+function onUnsaved(model, take) {
+  const receive = (message) => "unsaved" in message && take(message.unsaved);
+  model.on("msg:custom", receive);
+  model.send({ ask: true });
+  return () => model.off("msg:custom", receive);
+}
+
 // Returns a button that hands a chosen file to `take`.
 function filePicker(text, title, take) {
   const input = element("input", { type: "file", hidden: true });

@@ -9,6 +9,7 @@ import traitlets
 
 from factorscope.assets import asset, script
 from factorscope.charts.figure import Figure
+from factorscope.explorers.unsaved import Unsaved
 from factorscope.export.figures import render
 from factorscope.export.runtime import vega_runtime
 
@@ -27,20 +28,26 @@ class _Runtime(anywidget.AnyWidget):
         return cls._shared
 
 
-class ChartHost(anywidget.AnyWidget):
-    """Shows a `Figure`, reports clicks on its marks and saves it on request."""
+class ChartHost(Unsaved):
+    """Shows a `Figure`, reports clicks on its marks and saves it on request.
+
+    A `private` chart shows single subjects, so its data stay out of the widget's state.
+    """
 
     _esm = script("chart.js")
     _css = asset("widgets", "chart.css")
     runtime = anywidget.WidgetTrait().tag(sync=True)
     name = traitlets.Unicode().tag(sync=True)
+    private = traitlets.Bool().tag(sync=True)
     spec = traitlets.Any(None).tag(sync=True)
     datasets = traitlets.Any({}).tag(sync=True)
     view = traitlets.Any({}).tag(sync=True)
     live = traitlets.Any([]).tag(sync=True)
 
-    def __init__(self, name: str, on_pick: Callable[[Any], None] | None = None) -> None:
-        super().__init__(name=name, runtime=_Runtime.shared())
+    def __init__(
+        self, name: str, on_pick: Callable[[Any], None] | None = None, *, private: bool = False
+    ) -> None:
+        super().__init__(name=name, private=private, runtime=_Runtime.shared())
         self._figure: Figure | None = None
         self._on_pick = on_pick
         self.on_msg(self._receive)
@@ -48,15 +55,18 @@ class ChartHost(anywidget.AnyWidget):
     def show(self, figure: Figure | None) -> None:
         """Draw a figure, or nothing. Only what differs goes to the browser."""
         self._figure = figure
+        scene: dict[str, Any] = {"view": {}}
         with self.hold_sync():
-            if figure is None:
-                self.view = {}
-                return
-            self.spec, self.datasets = figure.skeleton(), figure.data
-            self.view = {
-                key: getattr(figure, key)
-                for key in ("params", "size", "canvas", "fluid", "draggable")
-            }
+            if figure is not None:
+                self.spec = figure.skeleton()
+                looks = ("params", "size", "canvas", "fluid", "draggable")
+                view = {key: getattr(figure, key) for key in looks}
+                scene = {"datasets": figure.data, "view": view}
+            if not self.private:
+                for key, value in scene.items():
+                    setattr(self, key, value)
+        if self.private:
+            self._tell(scene)
 
     def follow(self, param: str, slider: ipywidgets.Widget) -> None:
         """Tie a parameter to a slider inside the browser, with no round trip to the kernel."""

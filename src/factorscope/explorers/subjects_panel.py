@@ -3,33 +3,29 @@
 import re
 from typing import Any
 
-import ipywidgets as ui
-
 from factorscope.analyses.stability import Stability
 from factorscope.charts.figure import Figure
 from factorscope.charts.subjects import WINDOW, around, spread_over, stability_figures
 from factorscope.errors import listing
 from factorscope.explorers.cache import Cache
 from factorscope.explorers.chart_host import ChartHost
-from factorscope.explorers.controls import Menu, explained, row, slider, styled
+from factorscope.explorers.controls import Menu, row, slider, styled
 from factorscope.explorers.panel import Panel
 from factorscope.explorers.state import State
+from factorscope.explorers.unsaved import SearchBox, UnsavedHTML
 
 
 class SubjectsPanel(Panel):
     def __init__(self, state: State) -> None:
-        self._charts = {"overview": ChartHost("subjects", self._brush)}
-        self._charts |= {view: ChartHost(view) for view in ("rho", "ranks", "ordering")}
+        self._charts = {"overview": ChartHost("subjects", self._brush, private=True)}
+        self._charts |= {
+            view: ChartHost(view, private=True) for view in ("rho", "ranks", "ordering")
+        }
         self._factor = Menu(state, "subject_factor", "Factor")
         self._cluster, self._strata = (
             Menu(state, "cluster", "Clusters"),
             Menu(state, "strata", "Strata"),
         )
-        search = ui.Text(placeholder="ids, with commas", continuous_update=False)
-        explained(
-            search, "Find", "Show these subjects; one id alone is shown among its neighbours."
-        )
-        search.observe(self._search, "value")
         self._unknown: list[str] = []
         self._ranked: Any = None
         controls = [
@@ -38,9 +34,14 @@ class SubjectsPanel(Panel):
             slider(state, "n_boot", "Resamples", 100, 2000, 100),
             self._cluster.widget,
             self._strata.widget,
-            styled(search, "control", "search"),
+            styled(SearchBox(self._search), "control", "search"),
         ]
-        super().__init__(state, controls, row(*self._charts.values(), style="gallery"))
+        gallery = row(*self._charts.values(), style="gallery")
+        super().__init__(state, controls, gallery)
+        # Notes and errors can name subjects and their clusters.
+        self._lead, self._notes = styled(UnsavedHTML(), "lead"), styled(UnsavedHTML(), "notes")
+        self._body.children = (self._notes, gallery)
+        self.widget.children = (self._lead, *self.widget.children[1:])
 
     def draw(self) -> str:
         state = self.state
@@ -76,10 +77,10 @@ class SubjectsPanel(Panel):
                 self._ranked[max(0, round(low) - 1) : round(high)], WINDOW
             )
 
-    def _search(self, change: Any) -> None:
+    def _search(self, typed: str) -> None:
         if self._ranked is None:
             return
-        asked = [part.strip() for part in re.split("[,;]", change.new) if part.strip()]
+        asked = [part.strip() for part in re.split("[,;]", typed) if part.strip()]
         places = {str(subject): i for i, subject in enumerate(self._ranked.tolist())}
         found = sorted({places[text] for text in asked if text in places})
         with self.state.together():
