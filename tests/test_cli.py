@@ -4,8 +4,11 @@ from pathlib import Path
 
 import nbformat
 import pytest
+from jupyter_server import serverapp
+from jupyterlab.labapp import LabApp
 from nbclient import NotebookClient
 
+from factorscope.app_server import AppServer
 from factorscope.cli import _split_file, main
 from factorscope.notebooks import tour_copy
 
@@ -32,11 +35,15 @@ def test_the_tour_runs_and_leaves_a_picture(name, bfi, tmp_path):
 
 
 def test_the_file_is_found_among_jupyter_options():
-    assert _split_file(["--port", "8890"]) == (None, ["--port", "8890"])
-    assert _split_file(["--no-browser", "a.csv", "--ip=x"]) == (
+    assert _split_file(["--port", "8890"], serverapp, LabApp) == (None, ["--port", "8890"])
+    assert _split_file(["--no-browser", "a.csv", "--ip=x"], serverapp, LabApp) == (
         Path("a.csv"),
         ["--no-browser", "--ip=x"],
     )
+    for options in (["--theme", "dark"], ["--Voila.ip", "::1"], ["--no-browser"]):
+        assert _split_file(options, AppServer) == (None, options)
+        assert _split_file([*options, "a.csv"], AppServer) == (Path("a.csv"), options)
+        assert _split_file(["a.csv", *options], AppServer) == (Path("a.csv"), options)
 
 
 def test_a_bad_file_ends_in_one_sentence(tmp_path, monkeypatch):

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from factorscope import __version__
 from factorscope.analyses.sample import CORRELATIONS, METHODS, MISSING
@@ -35,7 +36,8 @@ def main(argv: Sequence[str] | None = None) -> None:
         "app",
         help="serve the workbench as a page without code",
         usage="factorscope app [FILE] [Voila options]",
-        description="Serve the workbench to this computer alone, on FILE or on the bundled data.",
+        description="Serve the workbench on FILE or on the bundled data, to this computer alone "
+        "and at an address with a secret token.",
         allow_abbrev=False,
     )
     app.set_defaults(run=_app)
@@ -53,8 +55,8 @@ def main(argv: Sequence[str] | None = None) -> None:
     batch.add_argument(
         "--k-max", type=int, help="the deepest level to try; by default, from the criteria"
     )
-    batch.add_argument("--method", choices=METHODS, default="pca")
-    batch.add_argument("--cor", choices=CORRELATIONS, default="pearson")
+    batch.add_argument("--method", choices=METHODS, help="by default, chosen from the data")
+    batch.add_argument("--cor", choices=CORRELATIONS, help="by default, chosen from the data")
     batch.add_argument("--missing", choices=MISSING, default="pairwise")
     batch.add_argument("--seed", type=int, default=0)
     for name in ("items", "reverse", "scale", "missing-codes"):
@@ -89,27 +91,24 @@ def _report(options: argparse.Namespace) -> None:
 
 def _lab(arguments: list[str]) -> None:
     _need("jupyterlab", "lab")
-    from jupyterlab.labapp import main as launch
+    from jupyter_server import serverapp
+    from jupyterlab.labapp import LabApp
 
-    file, passed = _split_file(arguments)
+    file, passed = _split_file(arguments, serverapp, LabApp)
     notebook = tour_copy(file, _root_folder(passed))
     starter = f"--LabApp.extra_labextensions_path={asset('widgets', 'lab')}"
-    launch([str(notebook), starter, *passed])
+    LabApp.launch_instance([str(notebook), starter, *passed])
 
 
 def _app(arguments: list[str]) -> None:
     _need("voila", "app")
-    from voila.app import main as launch
+    _need("ipykernel", "app")
+    from factorscope.app_server import AppServer
 
-    file, passed = _split_file(arguments)
+    file, passed = _split_file(arguments, AppServer)
     # Voila serves files from the notebook's folder, so that folder holds nothing else.
     with TemporaryDirectory(prefix="factorscope-") as folder:
-        own = (
-            []
-            if any(a.startswith(("--Voila.ip", "--ip")) for a in passed)
-            else ["--Voila.ip=127.0.0.1"]
-        )
-        launch([str(app_notebook(file, Path(folder))), *own, *passed])
+        AppServer.launch_instance([str(app_notebook(file, Path(folder))), *passed])
 
 
 def _need(module: str, extra: str) -> None:
@@ -117,21 +116,21 @@ def _need(module: str, extra: str) -> None:
         raise DataError(f'{module} is not installed. Run: pip install ".[{extra}]"')
 
 
-def _split_file(arguments: list[str]) -> tuple[Path | None, list[str]]:
-    """Find FILE among options we do not know: in `--port 8890`, 8890 is not it."""
-    for i, argument in enumerate(arguments):
-        after_option = i > 0 and arguments[i - 1].startswith("-") and "=" not in arguments[i - 1]
-        is_value = after_option and arguments[i - 1] not in _flags()
-        if not argument.startswith("-") and not is_value:
-            return Path(argument), [*arguments[:i], *arguments[i + 1 :]]
-    return None, arguments
+def _split_file(arguments: list[str], *servers: Any) -> tuple[Path | None, list[str]]:
+    """Find FILE with the servers' own parser, which knows that in `--port 8890` there is none."""
+    from traitlets.config.loader import KVArgParseConfigLoader
 
-
-def _flags() -> list[str]:
-    from jupyter_server import serverapp
-    from jupyterlab.labapp import LabApp
-
-    return [f"{'-' * min(len(name), 2)}{name}" for name in {**serverapp.flags, **LabApp.flags}]
+    parser = KVArgParseConfigLoader(
+        arguments,
+        aliases={name: trait for server in servers for name, trait in server.aliases.items()},
+        flags={name: flag for server in servers for name, flag in server.flags.items()},
+    )
+    parser.load_config()
+    if not parser.extra_args:
+        return None, arguments
+    passed = list(arguments)
+    passed.remove(parser.extra_args[0])
+    return Path(parser.extra_args[0]), passed
 
 
 def _root_folder(arguments: list[str]) -> Path:

@@ -55,7 +55,7 @@ def tour_copy(file: Path | None, folder: Path) -> Path:
     notebook.metadata["factorscope"] = {"data": origin}
     stem = f"factorscope-{file.stem if file else 'tour'}"
     for number in count(1):
-        target = folder / f"{stem}{f'-{number}' * (number > 1)}.ipynb"
+        target = folder / (f"{stem}.ipynb" if number == 1 else f"{stem}-{number}.ipynb")
         try:
             with target.open("x", encoding="utf-8") as output:
                 nbformat.write(notebook, output)

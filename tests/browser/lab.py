@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -46,7 +47,8 @@ def eventually(check, seconds=30):
 
 
 class Server:
-    def __init__(self, folder):
+    def __init__(self, folder, programs=None):
+        self.programs = programs or Path(sys.executable).parent
         self.folder, self.token = Path(folder), uuid4().hex
         with socket.socket() as probe:
             probe.bind(("127.0.0.1", 0))
@@ -73,7 +75,7 @@ class Server:
         (settings / "apputils-extension").mkdir(parents=True, exist_ok=True)
         news = settings / "apputils-extension/notification.jupyterlab-settings"
         news.write_text('{"fetchNews": "false"}')
-        program = Path(sys.executable).with_name("factorscope")
+        program = self.programs / "factorscope"
         with (self.folder / ".log").open("w") as log:
             process = subprocess.Popen(
                 [program, *command], cwd=self.folder, env=environment, stdout=log, stderr=log
@@ -85,6 +87,11 @@ class Server:
         finally:
             process.terminate()
             process.wait(30)
+
+    def printed_address(self):
+        """Return the address, with its token, that the server told its user to open."""
+        pattern = re.escape(self.url) + r"/\?token=\w{32,}"
+        return eventually(lambda: re.search(pattern, (self.folder / ".log").read_text()))[0]
 
     def lab(self):
         return self.running(

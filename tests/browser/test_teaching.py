@@ -62,7 +62,7 @@ def test_the_app_serves_the_workbench_without_code(browser, tmp_path, bfi):
         page.route(
             lambda url: not url.startswith((server.url, "blob:")), lambda route: route.abort()
         )
-        page.goto(server.url)
+        page.goto(server.printed_address())
         bench = Bench(page, page.locator(".fs-workbench"))
         bench.settle().drag("k_range", 2 / 9)
         bench.expect_marks("hierarchy", "node", 6)
