@@ -118,6 +118,14 @@ def test_a_fit_that_did_not_converge_has_no_reliability():
     assert "did not converge" in exported(failed, "Parameter Estimates")[1]
 
 
+def test_estimates_in_small_units_do_not_print_as_zero():
+    plain, small = (
+        exported(fs.cfa(ANSWERS * unit, THREE), "Parameter Estimates")[0] for unit in (1, 1e-3)
+    )
+    assert [plain["Estimate"][0], small["Estimate"][0][:7]] == ["0.90", "0.00089"]
+    assert float(small["SE"][9]) == pytest.approx(0.119e-6, rel=0.1)
+
+
 def many(count):
     return " + ".join(f"f{i}" for i in range(count))
 

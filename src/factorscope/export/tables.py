@@ -1,8 +1,9 @@
 """Each result's tables for a paper, before they take any file format."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from math import floor, log10
 from typing import Any
 
 import pandas as pd
@@ -223,11 +224,20 @@ def _solution(fit: Efa | Vbfa | Cfa, more: list[Table]) -> list[Table]:
     return tables + more
 
 
+def _estimates(fit: Cfa, warning: str) -> Table:
+    note = f"{warning}SEs are robust to non-normality." if fit.robust else warning.strip()
+    table = _table("Parameter Estimates", fit.parameters, "lhs op rhs est se std", note)
+    # In small units, two decimals would print every estimate and SE as zero.
+    smallest = min((se for se in fit.parameters["se"] if se > 0), default=1)
+    digits = max(2, -floor(log10(smallest)))
+    in_units = (_OPEN["est"], _OPEN["se"])
+    columns = [replace(c, digits=digits) if c.heading in in_units else c for c in table.columns]
+    return replace(table, columns=columns)
+
+
 def _cfa(fit: Cfa) -> list[Table]:
     warning = "" if fit.admissible else f"Not a sound fit: {fit.status}. "
-    errors = "SEs are robust to non-normality." if fit.robust else ""
-    keys = "lhs op rhs est se std"
-    tables = [_table("Parameter Estimates", fit.parameters, keys, (warning + errors).strip())]
+    tables = [_estimates(fit, warning)]
     if fit.reliability["omega"].notna().any():
         keying = ", after reversing those named" if "reversed" in fit.reliability else ""
         note = f"{warning}α and ω are for the sum of the items{keying}."
