@@ -12,8 +12,7 @@ MARKERS = "visual =~ 1*x1 + x2 + x3\ntextual =~ 1*x4 + x5 + x6\nspeed =~ 1*x7 + 
 
 
 def load(model, version=1):
-    settings = VERSION_1["settings"] | {"models": {"m": model}}
-    stored = VERSION_1 | {"version": version, "settings": settings}
+    stored = VERSION_1 | {"version": version, "settings": {"models": {"m": model}}}
     return storage.parse(json.dumps(stored).encode(), [*PUPILS.labels])["models"]["m"]
 
 
@@ -21,9 +20,11 @@ def test_every_earlier_version_has_a_step():
     assert list(storage._MIGRATIONS) == list(range(1, storage.VERSION))
 
 
-def test_a_version_1_file_keeps_its_models():
+def test_a_version_1_file_keeps_its_models_and_choices():
     values = storage.parse(json.dumps(VERSION_1).encode(), [*PUPILS.labels])
     assert values["models"] == VERSION_1["settings"]["models"]
+    chosen = [values[f"chosen_{name}"] for name in ("k_range", "method", "cor", "retention_k")]
+    assert chosen == [(1, 3), "ml", "pearson", 8]
 
 
 @pytest.mark.parametrize(("version", "chisq", "df"), [(1, 111.9, 27), (2, 85.3, 24)])

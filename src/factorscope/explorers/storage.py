@@ -10,7 +10,7 @@ from traitlets import TraitError
 from factorscope.data.measurement import marked_factors
 from factorscope.data.syntax import quoted, read
 from factorscope.errors import DataError, listing
-from factorscope.explorers.settings import Settings
+from factorscope.explorers.settings import CHOSEN, Settings
 
 FORMAT, VERSION = "factorscope-settings", 2
 _NOT_STORED = ("data", "subjects")
@@ -72,14 +72,19 @@ def parse(content: bytes, columns: list[str]) -> dict[str, Any]:
 
 
 def _from_version_1(values: dict[str, Any]) -> dict[str, Any]:
-    """In version 1, a factor's variance is 1 even beside a fixed loading. Write that out."""
-    if "models" not in values:
-        return values
-    models = {
-        name: _with_unit_variances(model) if isinstance(model, str) else model
-        for name, model in dict(values["models"]).items()
-    }
-    return values | {"models": models}
+    """Write out what version 1 implies.
+
+    None of its settings is automatic, so each stored value is the user's choice. And a factor's
+    variance is 1 even beside a fixed loading.
+    """
+    choices = ("k_range", "method", "cor", "retention_k")
+    values = {CHOSEN + name if name in choices else name: value for name, value in values.items()}
+    if "models" in values:
+        values["models"] = {
+            name: _with_unit_variances(model) if isinstance(model, str) else model
+            for name, model in dict(values["models"]).items()
+        }
+    return values
 
 
 def _with_unit_variances(model: str) -> str:
