@@ -103,3 +103,23 @@ def test_item_check_reports_what_would_stop_an_analysis(bfi):
     assert result.kmo == pytest.approx(fs.check_items(bfi).kmo)
     keyed = result.items.index[result.items["likely_reversed"]]
     assert keyed.equals(pd.Index(["A1", "C4", "C5", "E1", "E2", "O2", "O5"]))
+
+
+@pytest.mark.filterwarnings("ignore::factorscope.FactorscopeWarning")
+@pytest.mark.parametrize(("prevalence", "rho"), [(0.03, 0), (0.05, 0), (0.03, 0.6), (0.1, -0.3)])
+def test_tetrachorics_of_rare_answers_are_close_to_unbiased(prevalence, rho):
+    truth, cut = np.array([[1, rho], [rho, 1]]), stats.norm.isf(prevalence)
+    pairs = [1.0 * (draw(truth, 500, seed) > cut) for seed in range(300)]
+    found = [fs.correlations(pair, cor="polychoric").matrix.iat[0, 1] for pair in pairs]
+    assert np.mean(found) == pytest.approx(rho, abs=0.045)
+
+
+@pytest.mark.filterwarnings("ignore::factorscope.FactorscopeWarning")
+def test_rare_independent_items_have_no_structure():
+    data = pd.DataFrame(1.0 * (np.random.default_rng(1).random((500, 20)) < 0.03))
+    matrix = fs.correlations(data, cor="polychoric").matrix.to_numpy()
+    assert abs(matrix[np.triu_indices(20, 1)].mean()) < 0.025
+    assert fs.comparability(data, 2, cor="polychoric", n_splits=20).floor() == 0
+    key = np.resize([1, -1, 1], 20)
+    flipped = fs.correlations(data * key, cor="polychoric").matrix
+    assert_allclose(flipped, matrix * np.outer(key, key), atol=1e-6)

@@ -71,6 +71,9 @@ def test_a_heywood_case_is_named(method):
     with pytest.warns(fs.HeywoodWarning, match="V1"):
         fit = fs.efa([[1, 0.8, 0.8], [0.8, 1, 0.5], [0.8, 0.5, 1]], 1, method=method, n_obs=100)
     assert fit.heywood == ["V1"]
+    assert fit.communalities["V1"] == pytest.approx(0.995, abs=1e-6)
+    assert_allclose(fit.communalities + fit.uniquenesses, 1)
+    assert_allclose(fit.communalities, fit.loadings["F1"] ** 2)
 
 
 @pytest.mark.parametrize("method", ["pca", "minres", "ml", "pa"])

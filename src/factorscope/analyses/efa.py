@@ -11,8 +11,7 @@ from factorscope.analyses.diagnostics import fit_cautions, fit_statistics
 from factorscope.analyses.preparation import prepare
 from factorscope.analyses.result import Result
 from factorscope.analyses.sample import METHODS, Sample
-from factorscope.analyses.scoring import scores
-from factorscope.core.extraction import MIN_UNIQUENESS
+from factorscope.analyses.scoring import score_weights, scores
 from factorscope.core.factoring import Model, Solution
 from factorscope.core.linalg import Array
 from factorscope.core.rotation import ROTATE
@@ -51,7 +50,7 @@ class Efa(Result):
     @cached_property
     def weights(self) -> pd.DataFrame:
         """Score weights, whose scores correlate as `phi` does."""
-        return self._by_item(self.solution.weights[0])
+        return self._by_item(self._weights)
 
     @cached_property
     def phi(self) -> pd.DataFrame:
@@ -64,9 +63,8 @@ class Efa(Result):
 
     @cached_property
     def uniquenesses(self) -> pd.Series:
-        """One minus the communalities, but no lower than the Heywood bound."""
-        floor = 0 if self.model.method == "pca" else MIN_UNIQUENESS
-        return (1 - self.communalities).clip(lower=floor).rename("uniqueness")
+        """One minus the communalities."""
+        return (1 - self.communalities).clip(lower=0).rename("uniqueness")
 
     @cached_property
     def variance(self) -> pd.Series:
@@ -102,7 +100,7 @@ class Efa(Result):
 
     def predict(self, data: Any) -> pd.DataFrame:
         """Score rows as `Hierarchy.predict` does."""
-        return scores(self.sample, data, self.solution.weights[0], self.factors)
+        return scores(self.sample, data, self._weights, self.factors)
 
     def to_q(self, **options: Any) -> pd.DataFrame:
         """Propose a Q matrix from the loadings; options are those of `q_from_loadings`."""
@@ -125,6 +123,11 @@ class Efa(Result):
     @property
     def notes(self) -> list[str]:
         return [*self.sample.notes, *super().notes]
+
+    @cached_property
+    def _weights(self) -> Array:
+        fit = self.solution.loadings[0], self.solution.weights[0], self.solution.phi[0]
+        return score_weights(self.sample, self.model, [fit])
 
     @cached_property
     def _common(self) -> Array:

@@ -12,7 +12,7 @@ from factorscope.analyses.diagnostics import fit_cautions, fit_statistics
 from factorscope.analyses.preparation import prepare
 from factorscope.analyses.result import Result
 from factorscope.analyses.sample import METHODS, Sample
-from factorscope.analyses.scoring import scores
+from factorscope.analyses.scoring import score_weights, scores
 from factorscope.core.factoring import Model
 from factorscope.core.hierarchy import Tree, level_columns, link_levels
 from factorscope.core.linalg import Array
@@ -68,7 +68,7 @@ class Hierarchy(Result):
     @cached_property
     def weights(self) -> pd.DataFrame:
         """Items by factors: the weights that turn standardised answers into scores."""
-        return pd.DataFrame(self.tree.weights, self.sample.items, self.factors, copy=True)
+        return pd.DataFrame(self._weights, self.sample.items, self.factors, copy=True)
 
     @cached_property
     def edges(self) -> pd.DataFrame:
@@ -124,7 +124,7 @@ class Hierarchy(Result):
         matrix, by the new rows' own means and SDs). A missing answer is replaced by its
         regression on the row's other answers; a row more than half empty gets NaN.
         """
-        return scores(self.sample, data, self.tree.weights, self.factors)
+        return scores(self.sample, data, self._weights, self.factors)
 
     def with_labels(self, mapping: Mapping[str, str]) -> "Hierarchy":
         """Return a copy whose factors carry these names in figures. Ids stay as they are."""
@@ -237,6 +237,14 @@ class Hierarchy(Result):
     @property
     def notes(self) -> list[str]:
         return [*self.sample.notes, *super().notes]
+
+    @cached_property
+    def _weights(self) -> Array:
+        fits = []
+        for k in range(1, self.k_max + 1):
+            own = level_columns(k)
+            fits.append((self.tree.loadings[:, own], self.tree.weights[:, own], np.eye(k)))
+        return score_weights(self.sample, self.model, fits)
 
     def _by_level(self, **columns: Any) -> pd.DataFrame:
         return pd.DataFrame(columns, index=pd.RangeIndex(1, self.k_max + 1, name="k"))

@@ -1,4 +1,4 @@
-"""Scores for new rows."""
+"""Score weights, and scores for new rows."""
 
 from typing import Any
 
@@ -8,12 +8,64 @@ import pandas as pd
 from factorscope.analyses.cores import all_cores
 from factorscope.analyses.preparation import refuse_constants, refuse_stray_codes
 from factorscope.analyses.sample import Sample
-from factorscope.core.linalg import Array, ridged_inverse
+from factorscope.core.factoring import Model, regression_weights
+from factorscope.core.linalg import Array, matrix_power, ridged_inverse, smooth
 from factorscope.core.missing import impute
+from factorscope.core.pearson import Pearson
+from factorscope.core.polychoric import attenuation
 from factorscope.data.correlations import Correlations, is_matrix
 from factorscope.data.dataset import Dataset, as_frame, numeric_frame
 from factorscope.data.embeddings import Embeddings
 from factorscope.errors import DataError, listing
+
+
+def needs_calibration(sample: Sample) -> bool:
+    """Say whether the fitted matrix describes ranks or latent responses, not the answers scored."""
+    return sample.cor != "pearson" and sample.rows is not None
+
+
+class Calibration:
+    """Weights for the answers, after a fit to the correlations of ranks or latent responses."""
+
+    def __init__(self, sample: Sample, model: Model) -> None:
+        rows = sample.need_rows("Scoring")
+        self._values = rows.values
+        self._is_latent = sample.cor == "polychoric" and model.method != "pca"
+        z = _filled(sample, rows.values, *rows.moments)
+        self._has_score = ~np.isnan(z[:, 0])
+        self._z = np.nan_to_num(z, copy=False)
+
+    def weights(
+        self, loadings: Array, weights: Array, phi: Array, cases: Array, sds: Array | float = 1.0
+    ) -> Array:
+        """Return weights whose scores have covariance `phi` over the rows counted in `cases`.
+
+        The arguments may be stacks of resamples. `sds` are a resample's (items, 1) standard
+        deviations, in units of the sample's.
+        """
+        if self._is_latent:
+            # An answer loads less than its latent response does, and a rare one much less.
+            shrink = np.stack([attenuation(item, cases) for item in self._values.T], axis=-1)
+            weights = regression_weights(loadings * shrink[..., None], phi)
+        weights = weights / sds
+        counts = (cases * self._has_score)[..., None]
+        n = np.maximum(counts.sum(axis=-2, keepdims=True), 2)
+        scores = self._z @ weights
+        scores -= counts.mT @ scores / n
+        covariance = scores.mT @ (counts * scores) / (n - 1)
+        # On uncorrelated axes, symmetric whitening is the smallest change that gives phi.
+        to_axes, from_axes = matrix_power(phi, -0.5), matrix_power(phi, 0.5)
+        whitening = matrix_power(to_axes @ covariance @ to_axes, -0.5)
+        return weights @ (to_axes @ whitening @ from_axes)
+
+
+@all_cores()
+def score_weights(sample: Sample, model: Model, fits: list[tuple[Array, Array, Array]]) -> Array:
+    """Return weights for standardised answers from each (loadings, weights, phi), side by side."""
+    if not needs_calibration(sample):
+        return np.hstack([weights for _, weights, _ in fits])
+    calibration, everyone = Calibration(sample, model), np.ones(sample.n_obs or 0)
+    return np.hstack([calibration.weights(*fit, everyone) for fit in fits])
 
 
 def scores(sample: Sample, data: Any, weights: Array, factors: list[str]) -> pd.DataFrame:
@@ -52,11 +104,26 @@ def standardise(sample: Sample, data: Any) -> pd.DataFrame:
         means, sds = frame.mean().to_numpy(), frame.std().to_numpy()
     else:
         means, sds = sample.rows.moments
+    z = _filled(sample, values, means, sds)
+    return pd.DataFrame(z, index=frame.index, columns=sample.items, copy=False)
+
+
+def _filled(sample: Sample, values: Array, means: Array, sds: Array) -> Array:
+    """Standardise, replacing each hole by its regression on the row's other answers."""
     holes = np.isnan(values).sum(axis=1)
     if holes.any():
-        filled = impute(values, means, ridged_inverse(sample.matrix) / np.outer(sds, sds))
+        precision = ridged_inverse(_answer_matrix(sample)) / np.outer(sds, sds)
+        filled = impute(values, means, precision)
         filled[2 * holes > len(means)] = np.nan  # Such a row says too little.
     else:
         filled = np.subtract(values, means, order="C")
     filled /= sds
-    return pd.DataFrame(filled, index=frame.index, columns=sample.items, copy=False)
+    return filled
+
+
+def _answer_matrix(sample: Sample) -> Array:
+    """Return the correlations of the answers as they are coded."""
+    if not needs_calibration(sample):
+        return sample.matrix
+    values = sample.need_rows("Scoring").values
+    return smooth(Pearson(values)(np.ones((1, len(values)))))[0][0]

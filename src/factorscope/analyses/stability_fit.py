@@ -13,7 +13,7 @@ from factorscope.analyses.efa import fit_efa
 from factorscope.analyses.preparation import prepare
 from factorscope.analyses.replicates import Replicates, check_resampling
 from factorscope.analyses.sample import Sample
-from factorscope.analyses.scoring import standardise
+from factorscope.analyses.scoring import Calibration, needs_calibration, standardise
 from factorscope.analyses.stability import Stability
 from factorscope.core.factoring import Model
 from factorscope.core.hierarchy import level_columns
@@ -46,7 +46,7 @@ class Reference:
 def level_reference(hierarchy: "Hierarchy", k: int) -> Reference:
     """Take one level of a hierarchy as the reference."""
     own, tree = level_columns(k), hierarchy.tree
-    solution = tree.loadings[:, own], tree.weights[:, own], hierarchy.factors[own]
+    solution = tree.loadings[:, own], hierarchy.weights.to_numpy()[:, own], hierarchy.factors[own]
     return Reference(
         hierarchy.sample, hierarchy.model, *solution, hierarchy.names, hierarchy.describe(), []
     )
@@ -77,6 +77,9 @@ class Study:
             if given is not None
         }
         self._design = self._checked_design()
+        self._calibration = None
+        if needs_calibration(sample):
+            self._calibration = Calibration(sample, reference.model)
         own = standardise(sample, sample.source)
         z, table = own.to_numpy(), _anchor_table(sample, own, anchors)
         self.subjects = (
@@ -147,7 +150,12 @@ class Study:
         matched = similarity @ permutation
         # A resample standardises by its own SDs, and the anchors are held in the reference's.
         sds = self._spread(cases) / self._sds
-        weights = (fit.weights @ permutation).mT / np.where(sds > 1e-6, sds, np.inf)[:, None]
+        sds = np.where(sds > 1e-6, sds, np.inf)[..., None]
+        if self._calibration is None:
+            weights = fit.weights / sds
+        else:
+            weights = self._calibration.weights(fit.loadings, fit.weights, fit.phi, cases, sds)
+        weights = (weights @ permutation).mT
         converged = np.broadcast_to(fit.converged[:, None], matched.shape[:2])
         return np.dstack([weights, diagonal(matched), runner_up(matched), converged])
 
@@ -238,7 +246,7 @@ def score_stability(
     """
     sample = prepare(set_aside(data, cluster, strata), cor, missing)
     fit = fit_efa(sample, n_factors, Model(method, rotation))
-    solution = fit.solution.loadings[0], fit.solution.weights[0], fit.factors
+    solution = fit.solution.loadings[0], fit.weights.to_numpy(), fit.factors
     result = resample(
         Reference(sample, fit.model, *solution, {}, fit.describe(), fit.cautions),
         n_boot=n_boot,

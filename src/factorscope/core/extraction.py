@@ -60,7 +60,9 @@ class CommonFactors:
             damping[active] = np.where(better, np.maximum(now / 8, 1e-8), np.maximum(now * 8, 0.01))
         loadings, converged = components(values - self._ml, vectors, k)
         converged[active] = False
-        return loadings * (np.exp(x / 2)[..., None] if self._ml else 1), converged, x <= self._floor
+        if self._ml:
+            loadings = loadings * np.exp(x / 2)[..., None]
+        return _within_bound(loadings), converged, x <= self._floor
 
     def _evaluate(self, fits: Array, x: Array, k: int) -> tuple[Array, Array, Array, Array]:
         reduced = self._matrices[fits]
@@ -91,6 +93,16 @@ class CommonFactors:
             turned *= kept[:, None]
             hessian += turned
         return hessian
+
+
+def _within_bound(loadings: Array) -> Array:
+    """Shorten a Heywood item's loadings until they leave it the least uniqueness.
+
+    The bound on the uniquenesses alone lets least squares explain over 100% of such an item.
+    """
+    most = 1 - MIN_UNIQUENESS
+    communalities = np.vecdot(loadings, loadings)[..., None]
+    return loadings * np.sqrt(most / np.maximum(communalities, most))
 
 
 def _descent(hessian: Array, gradient: Array) -> Array:

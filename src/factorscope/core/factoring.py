@@ -5,12 +5,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from factorscope.core.extraction import CommonFactors, components
-from factorscope.core.linalg import SINGULAR, Array, descending_eigh, diagonal, matrix_power, signs
+from factorscope.core.extraction import MIN_UNIQUENESS, CommonFactors, components
+from factorscope.core.linalg import (
+    SINGULAR,
+    Array,
+    descending_eigh,
+    diagonal,
+    is_definite,
+    matrix_power,
+    signs,
+)
 from factorscope.core.rotation import OBLIQUE, ROTATE
 
 # Rotation starts. The reported fit can afford more of them than each resample.
 STARTS_REPORTED, STARTS_RESAMPLED = 16, 6
+SMOOTHED = 1e-3  # The floor that `linalg.smooth` puts under the eigenvalues.
 
 
 @dataclass(frozen=True)
@@ -42,14 +51,35 @@ def fit_levels(
     # Iterated principal axes converge to the minres solution, so they share its solver.
     extractor = CommonFactors(matrices, ml=model.method == "ml")
     regular = diagonal(extractor.precision).max(axis=1) < 1e6
+    smoothed = nearly_singular(matrices)
     solutions = []
     for k in levels:
         loadings, converged, heywood = extractor.fit(k)
         regression = extractor.precision @ loadings
         weights = regression @ matrix_power(loadings.mT @ regression, -0.5)  # ten Berge
+        if smoothed.any():
+            # The inverse of such a matrix is mostly noise, so the model's stands in for it.
+            implied = regression_weights(loadings[smoothed], np.eye(k))
+            covariance = implied.mT @ matrices[smoothed] @ implied
+            weights[smoothed] = implied @ matrix_power(covariance, -0.5)
         plain = Solution(loadings, weights, np.eye(k), converged & regular, heywood)
         solutions.append(_rotate(plain, model.rotation, n_starts))
     return solutions
+
+
+def nearly_singular(matrices: Array) -> Array:
+    """Mark the matrices with an eigenvalue as small as smoothing leaves it."""
+    lowered = matrices - (SMOOTHED + SINGULAR) * np.eye(matrices.shape[-1])
+    if is_definite(lowered):
+        return np.zeros(len(matrices), dtype=bool)
+    return np.array([not is_definite(matrix) for matrix in lowered])
+
+
+def regression_weights(loadings: Array, phi: Array) -> Array:
+    """Return the weights of the factors' regression on the items, under the implied matrix."""
+    uniquenesses = 1 - np.vecdot(loadings @ phi, loadings)
+    scaled = loadings / np.maximum(uniquenesses, MIN_UNIQUENESS)[..., None]
+    return scaled @ np.linalg.inv(matrix_power(phi, -1) + loadings.mT @ scaled)
 
 
 def fit_components(values: Array, vectors: Array, k: int, rotation: str, n_starts: int) -> Solution:

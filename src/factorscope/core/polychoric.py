@@ -67,6 +67,18 @@ class Polychoric:
         return result
 
 
+def attenuation(answers: Array, weights: Array) -> Array:
+    """Return the correlation of one item's answers with its latent response, under case weights."""
+    values = np.unique(answers[~np.isnan(answers)])
+    if len(values) > MAX_CATEGORIES:
+        return np.ones(weights.shape[:-1])
+    counts = weights @ (answers[:, None] == values).astype(float)
+    shares = counts / np.maximum(counts.sum(axis=-1, keepdims=True), 1)
+    deviations = values - (shares @ values)[..., None]
+    covariance = np.vecdot(shares, deviations * _normal_scores(shares, _thresholds(shares)))
+    return covariance / np.sqrt(np.maximum(np.vecdot(shares, deviations**2), 1e-300))
+
+
 def _thresholds(shares: Array) -> Array:
     """Return the edges of all categories on the last axis, the two outer ones included."""
     below = np.concatenate([np.zeros_like(shares[..., :1]), shares.cumsum(axis=-1)], axis=-1)
@@ -91,6 +103,18 @@ def _nodes(count: int) -> list[tuple[float, float]]:
     return list(zip((points + 1) / 2, weights / 2, strict=True))
 
 
+def _fill_empty_cells(tables: Array, first: Array, second: Array) -> Array:
+    """Give an empty cell of a 2 x 2 table half its count under independence, and at most .5.
+
+    The usual flat .5 is more than two rare answers are expected to share, so it would turn
+    their never meeting into a positive correlation.
+    """
+    is_two_by_two = ((first > 0).sum(axis=1) == 2) & ((second > 0).sum(axis=1) == 2)
+    expected = tables.sum(axis=(1, 2), keepdims=True) * first[:, :, None] * second[:, None]
+    is_empty = (tables == 0) & is_two_by_two[:, None, None]
+    return np.where(is_empty, np.minimum(expected / 2, 0.5), tables)
+
+
 def _fit_tables(tables: Array, first: Array, second: Array) -> Array:
     """Maximise each table's likelihood by Newton steps in z = artanh(rho), all tables at once.
 
@@ -102,10 +126,7 @@ def _fit_tables(tables: Array, first: Array, second: Array) -> Array:
     defined = ((tables.sum(axis=1) > 0).sum(axis=1) > 1) & (
         (tables.sum(axis=2) > 0).sum(axis=1) > 1
     )
-    possible = (first[:, :, None] > 0) & (second[:, None] > 0)
-    tables = tables + 0.5 * (
-        possible & (tables == 0) & (possible.sum(axis=(1, 2)) == 4)[:, None, None]
-    )
+    tables = _fill_empty_cells(tables, first, second)
     h, k = _thresholds(first), _thresholds(second)
     x, y = _normal_scores(first, h), _normal_scores(second, k)
     spread = np.vecdot(first, x * x) * np.vecdot(second, y * y) * tables.sum(axis=(1, 2))
