@@ -5,17 +5,16 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtrc
 
+from factorscope.analyses.adequacy import bartlett_test, sampling_adequacy, supporting_sample
+from factorscope.analyses.keying import likely_reversed
 from factorscope.analyses.preparation import prepare
 from factorscope.analyses.result import Result
 from factorscope.analyses.sample import CORRELATIONS, MISSING, Sample
-from factorscope.core.factoring import Model
-from factorscope.core.linalg import Array, to_correlation
+from factorscope.core.linalg import Array
 from factorscope.core.tables import MAX_CATEGORIES
 from factorscope.data.codes import stray_codes
 from factorscope.data.dataset import Dataset
-from factorscope.data.embeddings import Embeddings
 from factorscope.data.source import Source, as_source
 from factorscope.errors import DataError, check_choice, listing
 from factorscope.text import decimal, p_value
@@ -32,7 +31,8 @@ class ItemCheck(Result):
     shares
         Items by answers: the share who gave each. Continuous items are binned by their own range.
     kmo
-        The Kaiser-Meyer-Olkin measure of sampling adequacy.
+        The Kaiser-Meyer-Olkin measure of sampling adequacy; NaN if the correlations cannot
+        support it. Items that were left out of it have NaN in `items`.
     bartlett
         `chisq`, `df` and `p` for the test that all correlations are zero.
     """
@@ -52,11 +52,16 @@ class ItemCheck(Result):
     @property
     def verdict(self) -> str:
         """KMO and Bartlett's test in a few words."""
+        if np.isnan(self.kmo):
+            return "KMO and Bartlett's test cannot be computed from these correlations"
+        kmo = f"KMO = {decimal(self.kmo)}"
+        if self.sample and (used := self.items["kmo"].count()) < len(self.sample.items):
+            kmo += f" on the {used} well-answered items"
         if not self.bartlett:
-            return f"KMO = {decimal(self.kmo)}"
+            return kmo
         test = f"Bartlett's χ²({self.bartlett['df']:,}) = {self.bartlett['chisq']:,.1f}"
         p = f", {p_value(self.bartlett['p'])}" if "p" in self.bartlett else ""
-        return f"KMO = {decimal(self.kmo)}; {test}{p}"
+        return f"{kmo}; {test}{p}"
 
     def _heading(self) -> list[str]:
         return ["Item check", *([self.sample.describe(), self.verdict] if self.sample else [])]
@@ -71,7 +76,8 @@ def check_items(
     """Describe the items and report what would trouble an analysis, without stopping on it.
 
     Suspect codes count as missing here, and constant items are left out of the correlations.
-    `likely_reversed` marks an item that loads against most others on its main component.
+    `likely_reversed` marks an item that loads against most others on its main component, if
+    reversing it makes its scale more consistent.
     """
     check_choice("cor", cor, CORRELATIONS)
     check_choice("missing", missing, MISSING)
@@ -102,14 +108,16 @@ def check_items(
     except DataError as error:
         return ItemCheck(source, None, items, shares, np.nan, {}, (*findings, str(error)))
     findings += map(str, [*sample.notes, *sample.cautions])
-    against = sample.items[_against_the_majority(sample)]
+    against = sample.items[likely_reversed(sample)]
     items.loc[against, "likely_reversed"] = True
     if len(against):
         findings.append(f"Likely reverse-keyed: {listing(against, 12)}.")
     kmo, bartlett = np.nan, {}
-    if not sample.dependent:
-        kmo, items.loc[sample.items, "kmo"] = _sampling_adequacy(sample.matrix)
-        bartlett = _bartlett(sample)
+    support, reasons = supporting_sample(sample)
+    findings += reasons
+    if support is not None:
+        kmo, items.loc[support.items, "kmo"] = sampling_adequacy(support.matrix)
+        bartlett = bartlett_test(support)
     return ItemCheck(source, sample, items, shares, kmo, bartlett, tuple(findings))
 
 
@@ -142,34 +150,3 @@ def _describe(values: Array, counts: Array, n_rows: int) -> dict[str, float]:
     m2, m3, m4 = (counts @ x / n for x in (squares, squares * (values - mean), squares * squares))
     shape = {"skew": m3 / m2**1.5, "kurtosis": m4 / m2**2 - 3, "min": values[0], "max": values[-1]}
     return result | {"mean": mean, "sd": np.sqrt(m2 * n / (n - 1))} | shape
-
-
-def _against_the_majority(sample: Sample) -> Array:
-    p = len(sample.items)
-    # Components above the edge of the spectrum that pure noise would have.
-    edge = (1 + np.sqrt(p / (sample.effective_n or 1000))) ** 2
-    k = int(np.clip((np.linalg.eigvalsh(sample.matrix) > edge).sum(), 1, 20))
-    loadings = sample.fit([k], Model())[0].loadings[0]
-    home = np.abs(loadings).argmax(axis=1)
-    main = loadings[np.arange(p), home]
-    direction = np.sign(main) * (np.abs(main) >= 0.3)
-    # Earlier items weigh a little more, which settles a tie.
-    majority = np.sign(np.bincount(home, direction * (1 + 1e-3 * 0.5 ** np.arange(p)), k))
-    return direction * majority[home] < 0
-
-
-def _sampling_adequacy(matrix: Array) -> tuple[float, Array]:
-    plain, partial = (
-        (m**2).sum(axis=0) - 1 for m in (matrix, to_correlation(np.linalg.inv(matrix)))
-    )
-    total = np.maximum(plain + partial, 1e-300)
-    return float(plain.sum() / total.sum()), plain / total
-
-
-def _bartlett(sample: Sample) -> dict[str, float]:
-    if sample.effective_n is None or isinstance(sample.source, Embeddings):
-        return {}
-    p = len(sample.items)
-    chisq = -(sample.effective_n - 1 - (2 * p + 5) / 6) * np.linalg.slogdet(sample.matrix).logabsdet
-    test = {"chisq": float(chisq), "df": p * (p - 1) // 2}
-    return test if sample.cor == "polychoric" else test | {"p": float(chdtrc(test["df"], chisq))}

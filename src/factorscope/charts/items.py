@@ -19,5 +19,5 @@ def items_figure(result: ItemCheck) -> Figure:
         f"{text} (R)" if flag else text
         for text, flag in zip(labels, items["likely_reversed"], strict=True)
     ]
-    caption = "(R): loads against most items of its component." if marked != labels else ""
+    caption = "(R): reversing it would make its scale more consistent." if marked != labels else ""
     return heatmap(marked, blocks, caption=caption)

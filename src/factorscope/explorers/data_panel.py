@@ -36,6 +36,8 @@ class DataPanel(Panel):
             )
         matrix = pd.DataFrame(result.sample.matrix, result.sample.items, result.sample.items)
         self._matrix.show(matrix_heatmap(matrix, caption="Item correlations"))
+        if pd.isna(result.kmo):
+            return f"{result.verdict}."
         return f"{result.verdict}. A KMO above .60 means that the items share enough to factor."
 
     def figure(self) -> Figure:
