@@ -36,7 +36,11 @@ def test_agrees_with_the_peer(pair):
     assert h.loadings.columns.tolist() == loadings.columns.tolist()
     assert_allclose(h.loadings, loadings, atol=tolerance)
     weights = frame(expected["weights_deepest"])
-    assert_allclose(h.weights[weights.columns], weights, atol=tolerance)
+    # The peer's Spearman weights are for ranks, as the tree's are; `h.weights` are for answers.
+    own = (
+        h.weights if h.sample.cor == "pearson" else pd.DataFrame(h.tree.weights, columns=h.factors)
+    )
+    assert_allclose(own[weights.columns], weights, atol=tolerance)
     assert_allclose(h.variance["cumulative"], expected["variance"], atol=tolerance)
     edges = pd.DataFrame(expected["edges"]).set_index(["from", "to"])
     ours = h.edges.set_index(["source", "target"])
@@ -169,3 +173,24 @@ def test_reduced_tree_and_manual_pruning(bfi):
     )
     assert pruned.near_pairs["r"].abs().between(0.8, 0.9).all()
     assert pruned.signals.loc["m1f1", "near_redundant"]
+
+
+def test_pruning_a_redundant_factor_by_hand_keeps_the_count(bfi):
+    h = fs.ackwards(bfi, 5)
+    plain = h.prune()
+    for manual in (plain.flagged[0], "m1f1"):
+        counted = f"{len(plain.flagged)} of 15 factors are redundant, 1 pruned by hand"
+        assert h.prune(manual=manual).verdict.startswith(counted)
+    assert h.prune(manual=h.factors).unmatched["closest"].isna().sum() == 15
+
+
+def test_a_flagged_factor_without_a_kept_match_is_named():
+    h = fs.ackwards(table("spi")[table("spi_keys")["item"].unique()], 7)
+    pruned = h.prune()
+    best = h.scores.corr().loc[pruned.flagged, pruned.kept].abs().max(axis=1)
+    assert_allclose(pruned.unmatched["r"].abs(), best[best < 0.9])
+    assert pruned.verdict.endswith("; m3f2, m5f1, m5f5 have no kept match")
+    assert "m5f1 (closest m7f2, r = .84)" in pruned.notes[0]
+    for hide in (False, True):
+        footnote = pruned.chart(hide_pruned=hide).to_dict()["datasets"]["footnote"]
+        assert "m5f1 (closest m7f2" in " ".join(line["text"] for line in footnote)

@@ -11,7 +11,7 @@ import pandas as pd
 from factorscope.analyses.result import Result
 from factorscope.core.linalg import Array
 from factorscope.core.pruning import artefact_signals, chain_keeper, find_chains, reduced_parents
-from factorscope.errors import check_choice, check_share, plural
+from factorscope.errors import check_choice, check_share, listing, plural
 from factorscope.text import decimal
 
 if TYPE_CHECKING:
@@ -30,6 +30,7 @@ class Pruning(Result):
     criterion: str
     manual: tuple[str, ...]
     paths: list[list[int]]  # The chains, as columns of the hierarchy.
+    is_redundant: Array  # By Forbes's rule, whatever is pruned by hand.
     is_kept: Array
 
     @property
@@ -41,6 +42,31 @@ class Pruning(Result):
     def kept(self) -> list[str]:
         """Ids of the factors in the reduced tree."""
         return [self.hierarchy.factors[j] for j in np.flatnonzero(self.is_kept)]
+
+    @cached_property
+    def unmatched(self) -> pd.DataFrame:
+        """Flagged factors that no kept factor reaches the threshold with.
+
+        A chain's ends can be further apart than its links, so the reduced tree may lose what
+        such a factor measures. `closest` is the nearest kept factor and `r` their correlation.
+        """
+        r, ids = self.hierarchy.tree.r, self.hierarchy.factors
+        size = np.where(self.is_kept, np.abs(r), -1)
+        lost = np.flatnonzero(~self.is_kept & (size.max(axis=1) < self.threshold))
+        rows = [
+            (ids[j], ids[i], r[j, i]) if self.is_kept[i] else (ids[j], None, np.nan)
+            for j, i in zip(lost, size[lost].argmax(axis=1), strict=True)
+        ]
+        return pd.DataFrame(rows, columns=["factor", "closest", "r"]).set_index("factor")
+
+    def closest_kept(self, factor: str) -> str:
+        """Say in a few words how near the kept factors come to an `unmatched` one."""
+        closest, r = self.unmatched.loc[factor]
+        if pd.isna(r):
+            return "none is kept"
+        # Two decimals could round a miss up to the threshold.
+        digits = 2 if round(abs(r), 2) < self.threshold else 3
+        return f"closest {closest}, r = {decimal(r, digits)}"
 
     @cached_property
     def chains(self) -> pd.DataFrame:
@@ -102,10 +128,26 @@ class Pruning(Result):
     @property
     def verdict(self) -> str:
         """The finding in a few words."""
-        by_hand = len(self.manual)
-        count = len(self.flagged) - by_hand
-        text = f"{count} of {plural(len(self.is_kept), 'factor')} {'is' if count == 1 else 'are'}"
-        return f"{text} redundant" + (f", {by_hand} pruned by hand" if by_hand else "")
+        count, lost = int(self.is_redundant.sum()), self.unmatched.index
+        verb = "is" if count == 1 else "are"
+        text = f"{count} of {plural(len(self.is_kept), 'factor')} {verb} redundant"
+        if self.manual:
+            text += f", {len(self.manual)} pruned by hand"
+        if len(lost) == 1:
+            text += f"; {lost[0]} has no kept match"
+        elif len(lost):
+            text += f"; {listing(lost, 3)} have no kept match"
+        return text
+
+    @property
+    def notes(self) -> list[str]:
+        if self.unmatched.empty:
+            return []
+        each = "; ".join(f"{f} ({self.closest_kept(f)})" for f in self.unmatched.index)
+        return [
+            f"Pruned, though no kept factor matches at |r| ≥ {decimal(self.threshold)}: {each}. "
+            "The reduced tree leaves out part of what is measured there."
+        ]
 
     def _heading(self) -> list[str]:
         return [
@@ -130,8 +172,10 @@ def prune(
     # Common-factor scores are indeterminate, so their loadings must agree as well.
     min_phi = -1.0 if hierarchy.model.method == "pca" else 0.95
     paths = find_chains(tree, threshold, criterion == "direct", min_phi)
-    kept = np.ones(len(tree.level), dtype=bool)
-    kept[[j for path in paths for j in path]] = False
-    kept[[chain_keeper(tree, path) for path in paths]] = True
+    redundant = np.zeros(len(tree.level), dtype=bool)
+    redundant[[j for path in paths for j in path]] = True
+    redundant[[chain_keeper(tree, path) for path in paths]] = False
+    kept = ~redundant
     kept[hierarchy.positions(by_hand)] = False
-    return Pruning(hierarchy, threshold, criterion, tuple(dict.fromkeys(by_hand)), paths, kept)
+    manual = tuple(dict.fromkeys(by_hand))
+    return Pruning(hierarchy, threshold, criterion, manual, paths, redundant, kept)

@@ -68,11 +68,13 @@ def tree_figure(
     if intervals is not None:
         grid = replace(grid, drop=64)
     shares = (tree.loadings**2).mean(axis=0)
+    unmatched = [] if pruning is None else pruning.unmatched.index.tolist()
+    tags = [f"{factor}*" if factor in unmatched else factor for factor in ids]
     nodes: Rows = [
         {
             "pick": ids[j],
             "name": hierarchy.name(ids[j]),
-            "lines": [*lines[j], ids[j]] if lines[j] else [ids[j]],
+            "lines": [*lines[j], tags[j]],
             "variance": f"{shares[j]:.1%}",
             "status": "kept" if kept[j] else "pruned",
             "weak": ids[j] in weak,
@@ -92,12 +94,31 @@ def tree_figure(
     ]
     width = max([430, *(node["right"] + 6 for node in nodes), *(edge["x2"] + 14 for edge in edges)])
     key = _key(nodes, intervals, grid.y(grid.rows[-1]) + grid.height / 2 + 24)
+    bottom = key["caption"][0]["y"] + (22 if intervals else 8)
+    key["footnote"] = [
+        {"x": 0, "y": bottom + 6 + 14 * i, "text": line}
+        for i, line in enumerate(_footnote(pruning, k_min, hide_pruned, width))
+    ]
     return Figure(
         _template,
         {"nodes": nodes, "edges": edges, "labels": labels, "levels": levels, **key},
         {"cut": cut, "selected": selected or ""},
-        (width, key["caption"][0]["y"] + (22 if intervals else 8)),
+        (width, bottom + 14 * len(key["footnote"])),
     )
+
+
+def _footnote(pruning: Pruning | None, k_min: int, hidden: bool, width: float) -> list[str]:
+    """Return the lines that name the pruned factors for which no kept factor stands."""
+    if pruning is None:
+        return []
+    hierarchy, lost = pruning.hierarchy, pruning.unmatched.index
+    lost = lost[hierarchy.tree.level[hierarchy.positions(lost)] >= k_min]
+    if lost.empty:
+        return []
+    each = "; ".join(f"{factor} ({pruning.closest_kept(factor)})" for factor in lost)
+    lead = "Hidden" if hidden else "* Pruned"
+    text = f"{lead}, though no kept factor matches: {each}.".replace("-", "−")
+    return wrap(text.replace(" = ", "\u00a0=\u00a0"), int(width / CHARACTER_WIDTH))
 
 
 def _name_lines(name: str) -> list[str]:
@@ -239,5 +260,6 @@ def _template() -> Spec:
         marks(
             "caption", "text", at(text="text"), caption, align="left", opacity=0.75, lineHeight=14
         ),
+        marks("footnote", "text", at(text="text"), align="left"),
     ]
     return {"layer": layers}

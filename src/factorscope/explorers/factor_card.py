@@ -75,6 +75,11 @@ class FactorCard:
                 facts.append(
                     f"{'Kept' if pruning.is_kept[j] else 'Pruned'} in chain {number}, {ends}."
                 )
+        if factor in pruning.unmatched.index:
+            facts.append(
+                f"No kept factor matches it at {decimal(pruning.threshold)}"
+                f" ({pruning.closest_kept(factor)})."
+            )
         return facts + [text for signal, text in _SIGNALS.items() if pruning.signals[signal].iat[j]]
 
     def _rename(self, change: Any) -> None:
@@ -96,7 +101,7 @@ def _items(pruning: Pruning, factor: str) -> str:
     salient = [entry for entry in ranked if abs(entry[0]) >= 0.3] or ranked[:3]
     rows = [
         f"<tr><td><b>{escape(item)}</b> {escape(text) if text != item else ''}</td>"
-        f'<td>{decimal(value)}</td><td><i class="fs-bar{" fs-negative" * (value < 0)}" '
+        f'<td>{decimal(value)}</td><td><i class="fs-bar{" fs-negative" if value < 0 else ""}" '
         f'style="width:{min(abs(value), 1):.0%}"></i></td></tr>'
         for value, (item, text) in salient[:_MOST_ITEMS]
     ]

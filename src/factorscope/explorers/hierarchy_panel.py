@@ -43,12 +43,13 @@ class HierarchyPanel(Panel):
         self._chart.show(self._figure(pruning, intervals))
         self._card.draw(pruning, state.finished_replication)
         self._table.value = "" if intervals is None else _unsure_edges(intervals)
-        self.notes = [] if intervals is None else intervals.notes
+        notes = [] if intervals is None else intervals.notes
         if state.bootstrap and not state.has_rows:
-            self.notes = ["The bootstrap needs the responses."]
+            notes = ["The bootstrap needs the responses."]
+        self.notes = [*pruning.notes, *notes]
         return (
-            "Each row is a separate solution and each line a correlation between scores; "
-            f"{pruning.verdict} ({plural(len(pruning.paths), 'chain')} of near-identical ones)."
+            "Each row is a separate solution and each line a correlation between scores. "
+            f"In {plural(len(pruning.paths), 'chain')} of near-identical ones, {pruning.verdict}."
         )
 
     def figure(self) -> Figure:

@@ -69,14 +69,14 @@ def _level(
     h = replace(fit_hierarchy(deepest.sample, k, deepest.model), names=deepest.names)
     manual = [factor for factor in pruning.manual if factor in h.factors]
     prunings = [h.prune(t, criterion=pruning.criterion, manual=manual) for t in steps["redundancy"]]
-    distinct = {tuple(p.flagged): p for p in prunings}
+    # A tree shows which factors are flagged, and the footnote on those without a kept match.
+    looks = [(*p.flagged, *map(p.closest_kept, p.unmatched.index)) for p in prunings]
+    distinct = dict(zip(looks, prunings, strict=True))
 
     @cache
-    def tree(flagged: tuple[str, ...], weak: tuple[str, ...]) -> int:
+    def tree(look: tuple[str, ...], weak: tuple[str, ...]) -> int:
         return scene(
-            tree_figure(
-                h, distinct[flagged], hide_pruned=options.get("hide_pruned", False), weak=weak
-            )
+            tree_figure(h, distinct[look], hide_pruned=options.get("hide_pruned", False), weak=weak)
         )
 
     level: dict[str, Any] = {
@@ -92,5 +92,4 @@ def _level(
         ]
         level["verdicts"] = [own.verdict(t) for t in steps["threshold"]]
         weak = [tuple(own.weak(t)) for t in steps["threshold"]]
-    flagged = [tuple(p.flagged) for p in prunings]
-    return level | {"trees": [[tree(f, marks) for f in flagged] for marks in weak]}
+    return level | {"trees": [[tree(look, marks) for look in looks] for marks in weak]}
