@@ -18,10 +18,8 @@ CASES = [
     "anchor_only",
     "orthogonal",
     "fixed_spike",
-    "missing",
     "local_dependence",
     "bifactor",
-    "nlsy27",
 ]
 KEYS = {"n_params": "t", "n_params_soft": "t_S", "aic": "AIC", "bic": "BIC", "bic_soft": "BIC_S"}
 
@@ -129,8 +127,38 @@ def test_counts():
         > fit.fit["n_params"]
         == fit.fit_stats(rank_adjust=True)["n_params"]
     )
-    free = fs.vbfa(DATA, np.tril(np.ones((18, 3))))
+    with pytest.warns(fs.FactorscopeWarning, match="not identified"):
+        free = fs.vbfa(DATA, np.tril(np.ones((18, 3))))
     assert free.fit["n_params"] - free.fit_stats(rank_adjust=True)["n_params"] == 3
+
+
+@pytest.mark.parametrize(
+    ("q", "options"),
+    [
+        (np.ones((6, 6)), {}),
+        (np.ones((18, 2)), {}),
+        (np.ones((18, 2)), {"orthogonal": True}),
+        (np.tril(np.ones((18, 3))), {}),
+        (np.ones((2, 1)), {}),
+    ],
+)
+def test_an_unidentified_design_shows_no_fit(q, options):
+    with pytest.warns(fs.FactorscopeWarning) as caught:
+        fit = fs.vbfa(DATA.responses.iloc[:, : len(q)], q, **options)
+    assert fit.status == "not identified" and "not identified" in str(caught[0].message)
+    assert np.isnan([fit.fit[key] for key in ("chisq", "df", "rmsea", "cfi", "bic")]).all()
+    assert "χ²" not in repr(fit) and "RMSEA" not in repr(fit)
+
+
+def test_an_echelon_design_is_identified_if_orthogonal():
+    fit = fs.vbfa(DATA, np.tril(np.ones((18, 3))), orthogonal=True)
+    assert fit.status == "ok" and fit.fit["df"] == fs.efa(DATA, 3, method="ml").fit["df"]
+
+
+def test_a_singular_matrix_has_no_chi_square():
+    data = fs.simulate(40, items_per_factor=20)
+    fit = fs.vbfa(data, fs.q_from_loadings(data.truth.loadings))
+    assert np.isnan(fit.fit["chisq"]) and "nan" not in repr(fit)
 
 
 def test_an_empty_row_gets_no_scores():

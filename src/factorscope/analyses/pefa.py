@@ -13,7 +13,7 @@ from factorscope.analyses.preparation import prepare
 from factorscope.analyses.replicates import finish
 from factorscope.analyses.result import Result
 from factorscope.analyses.sample import Sample
-from factorscope.analyses.vbfa import Vbfa, fit_vbfa
+from factorscope.analyses.vbfa import Vbfa, fit_vbfa, row_policy
 from factorscope.core.matching import congruence
 from factorscope.data.designs import checked_q
 from factorscope.errors import check_whole, warn_all
@@ -92,13 +92,21 @@ def growing_sweep(
 
 
 def pefa(
-    data: Any, q: Any, k_min: int, k_max: int, *, n_obs: int | None = None, **options: Any
+    data: Any,
+    q: Any,
+    k_min: int,
+    k_max: int,
+    *,
+    missing: str = "fiml",
+    n_obs: int | None = None,
+    **options: Any,
 ) -> Pefa:
     """Keep the columns of `q`, add undecided ones up to each k, and fit each design.
 
-    `q` may be None, and the options are those of `vbfa`.
+    `q` may be None, and `missing` and the options are those of `vbfa`.
     """
-    sweep = growing_sweep(prepare(data, "pearson", "pairwise", n_obs), q, k_min, k_max, **options)
+    sample = prepare(data, "pearson", row_policy(missing), n_obs)
+    sweep = growing_sweep(sample, q, k_min, k_max, **options)
     result = finish(sweep, "Numbers of factors")
     warn_all(result.cautions)
     return result

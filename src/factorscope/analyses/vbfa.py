@@ -12,17 +12,14 @@ from factorscope.analyses.cores import all_cores, one_blas_thread
 from factorscope.analyses.preparation import prepare
 from factorscope.analyses.result import Result
 from factorscope.analyses.sample import Sample
-from factorscope.core.fit_indices import (
-    chi_square_indices,
-    discrepancy,
-    likelihood_indices,
-    normal_loglik,
-    srmr,
-)
+from factorscope.analyses.vbfa_checks import Fault, anchor_faults, rotatable_factors
+from factorscope.analyses.vbfa_data import CompleteData, IncompleteData, reduce_sample
+from factorscope.core.fit_indices import chi_square_indices, likelihood_indices, normal_loglik, srmr
 from factorscope.core.information import null_space, trace_products
 from factorscope.core.linalg import Array, to_correlation
-from factorscope.core.missing import Holes
-from factorscope.core.variational import Dependence, Moments, Posterior, Variational
+from factorscope.core.missing import impute
+from factorscope.core.variational import Posterior, Variational
+from factorscope.core.variational_updates import Dependence, Design
 from factorscope.data.dataset import Dataset
 from factorscope.data.designs import checked_q, checked_qe
 from factorscope.data.embeddings import Embeddings
@@ -42,6 +39,7 @@ from factorscope.text import fit_line
 
 SPIKES = (0.01, 0.005, 0.002, 0.001)
 EDGE_SPIKES = (0.1, 0.325, 0.55, 0.775, 1.0)
+_UNFINISHED = "did not converge"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -53,6 +51,7 @@ class Vbfa(Result):
     qe: pd.DataFrame | None  # None without local dependence.
     structure: str  # "oblique", "orthogonal" or "bifactor"
     posterior: Posterior
+    observed: CompleteData
 
     @property
     def n_obs(self) -> int:
@@ -99,20 +98,35 @@ class Vbfa(Result):
 
     @cached_property
     def scores(self) -> pd.DataFrame:
-        """Posterior mean scores of the rows fitted; NaN for a row without answers."""
-        rows, source = self.sample.need_rows("Scoring"), self.sample.source
+        """Posterior mean scores, each from the row's own answers; NaN for a row without any."""
+        rows, source, data = self.sample.need_rows("Scoring"), self.sample.source, self.observed
         assert isinstance(source, Dataset)
-        means, sds = rows.moments
-        own = (rows.values - means) @ (self.posterior.scorer / sds[:, None])
-        own[self.posterior.incomplete] = self.posterior.scores
+        if isinstance(data, IncompleteData):
+            # Scores are linear in the items, so their mean given the answers is the score of
+            # the row whose holes hold their conditional means under the model.
+            precision = np.linalg.inv(self._implied(1.0)) / np.outer(data.sds, data.sds)
+            deviations = impute(rows.values, data.means, precision)
+            sds = data.sds * np.sqrt(data.n / (data.n - 1))
+        else:
+            means, sds = rows.moments
+            deviations = rows.values - means
+        own = deviations @ (self.posterior.scorer / sds[:, None])
         values = np.full((len(rows.used), self.q.shape[1]), np.nan)
         values[rows.used] = own
         return pd.DataFrame(values, source.responses.index, self.q.columns)
 
-    @property
+    @cached_property
     def elbo(self) -> float | None:
-        """The evidence lower bound; there is none with local dependence."""
-        return self.posterior.elbo
+        """The evidence lower bound; there is none with local dependence.
+
+        With holes it is approximate: the likelihood of the observed answers takes the place of
+        that of the expected cross-products.
+        """
+        bound, data = self.posterior.elbo, self.observed
+        if bound is None or not isinstance(data, IncompleteData):
+            return bound
+        implied = self._implied(1.0)
+        return bound + data.loglik(implied) - normal_loglik(data.correlations, implied, data.n - 1)
 
     @property
     def stages(self) -> pd.DataFrame:
@@ -127,7 +141,7 @@ class Vbfa(Result):
     @property
     def status(self) -> str:
         """Either "ok" or what is wrong with the fit."""
-        return "ok" if self.converged else "did not converge"
+        return self._faults[0].status if self._faults else "ok"
 
     @property
     def recovery(self) -> pd.DataFrame | None:
@@ -144,24 +158,29 @@ class Vbfa(Result):
 
         The `_soft` variants weight loadings and counts by their PIPs instead. With `rank_adjust`,
         the count is the rank of the Jacobian, which leaves out parameters that are redundant.
+        A structure that is not identified has only its counts and the ELBO; the rest is NaN.
         """
-        fit, (p, k), n = self.posterior, self.q.shape, self.n_obs - 1
+        fit, data, p, n = self.posterior, self.observed, len(self.q), self.n_obs - 1
         active, edges = self._active(tau)
-        base = p + k * (k - 1) // 2 * (self.structure == "oblique")
-        count = int(base + active.sum() + edges.sum())
+        count = self._count(active, edges)
         if rank_adjust:
             count -= self._redundant(active, edges)
-        observed, (hard, soft) = fit.correlations, map(self._implied, (active, fit.pip))
-        chisq, null = (n * discrepancy(observed, implied) for implied in (hard, np.eye(p)))
-        stats = chi_square_indices(chisq, p * (p + 1) // 2 - count, null, p * (p - 1) // 2, n)
+        df, implied = p * (p + 1) // 2 - count, self._implied(active)
+        loglik = data.loglik(implied)
+        chisq, null = (2 * (data.saturated - other) for other in (loglik, data.independent))
+        stats = chi_square_indices(max(chisq, 0.0), df, null, p * (p - 1) // 2, n)
+        if np.isnan(data.saturated):
+            stats = dict.fromkeys(stats, np.nan) | {"df": df}
         if isinstance(self.sample.source, Embeddings):
             del stats["p"]
-        stats["srmr"] = srmr(observed, hard)
-        stats |= likelihood_indices(normal_loglik(observed, hard, n), count, n)
-        weighted = float(base + fit.pip.sum() + fit.edge_pip.sum() / 2)
-        softly = likelihood_indices(normal_loglik(observed, soft, n), weighted, n)
-        stats |= {f"{name}_soft": value for name, value in softly.items()}
-        return stats if fit.elbo is None else stats | {"elbo": fit.elbo}
+        stats["srmr"] = srmr(data.correlations, implied)
+        stats |= likelihood_indices(loglik, count, n)
+        soft_count = float(self._count(fit.pip, np.triu(fit.edge_pip)))
+        soft = likelihood_indices(data.loglik(self._implied(fit.pip)), soft_count, n)
+        stats |= {f"{name}_soft": value for name, value in soft.items()}
+        if df < 0 or (len(self._rotatable) and not rank_adjust):
+            stats = dict.fromkeys(stats, np.nan) | {"n_params": count, "n_params_soft": soft_count}
+        return stats if self.elbo is None else stats | {"elbo": self.elbo}
 
     def to_q(self, tau: float = 0.5) -> pd.DataFrame:
         """Return the selected structure as a 0/1 Q, without factors that kept no loading."""
@@ -170,29 +189,71 @@ class Vbfa(Result):
 
     @property
     def cautions(self) -> list[Warning]:
-        late = [i for i, (_, converged) in enumerate(self.posterior.stages, 1) if not converged]
-        text = f"Stage {listing(late)} did not converge. Add anchors, or raise max_iter."
         # Smoothing concerns the pairwise matrix, which a fit with holes does not use.
-        own = [] if len(self.posterior.incomplete) else self.sample.cautions
+        found = [] if isinstance(self.observed, IncompleteData) else list(self.sample.cautions)
         if (n_edges := self._active(0.5)[1].sum()) > len(self.q):
             crowded = (
                 f"{n_edges:,} residual edges among {len(self.q)} items can stand in for a factor. "
                 "Compare the loadings with those of the fit without edges."
             )
-            own = [*own, FactorscopeWarning(crowded)]
-        return own + ([ConvergenceWarning(text)] if late else [])
+            found.append(FactorscopeWarning(crowded))
+        for status, advice in self._faults:
+            kind = ConvergenceWarning if status == _UNFINISHED else FactorscopeWarning
+            found.append(kind(advice))
+        return found
 
     @property
     def notes(self) -> list[str]:
-        idle = self.q.columns[~self._active(0.5)[0].any(axis=0)]
-        unused = [f"No loading on {listing(idle)} is supported by the data."] * bool(len(idle))
-        return [*self.sample.notes, *super().notes, *unused]
+        notes = [*self.sample.notes, *super().notes]
+        if len(idle := self.q.columns[~self._active(0.5)[0].any(axis=0)]):
+            notes.append(f"No loading on {listing(idle)} is supported by the data.")
+        if np.isnan(self.observed.saturated):
+            notes.append(
+                "There is no χ², RMSEA or CFI: the answers are too few for this many items, or "
+                "some items are linearly dependent."
+            )
+        return notes
 
     def describe(self) -> str:
         """Say what was fitted to what."""
-        dependence = ", local dependence" * (self.qe is not None)
-        holes = " · missing answers estimated in the fit" * bool(len(self.posterior.incomplete))
-        return f"N = {self.n_obs:,} · {len(self.q)} items · {self.structure}{dependence}{holes}"
+        text = f"N = {self.n_obs:,} · {len(self.q)} items · {self.structure}"
+        if self.qe is not None:
+            text += ", local dependence"
+        if isinstance(self.observed, IncompleteData):
+            text += " · missing answers by FIML"
+        return text
+
+    @cached_property
+    def _rotatable(self) -> pd.Index:
+        return self.q.columns[rotatable_factors(self.q.to_numpy(), self.structure != "oblique")]
+
+    @cached_property
+    def _faults(self) -> list[Fault]:
+        """What is wrong with the fit, the gravest first."""
+        faults, p = [], len(self.q)
+        count, n_moments = self._count(*self._active(0.5)), p * (p + 1) // 2
+        if count > n_moments:
+            advice = (
+                f"The design is not identified: it keeps {count} parameters, and {p} items have "
+                f"only {n_moments} variances and covariances. Free fewer cells."
+            )
+            faults.append(Fault("not identified", advice))
+        elif len(self._rotatable):
+            advice = (
+                f"The design is not identified: {listing(self._rotatable)} can be rotated without "
+                "changing the fit. Change some of their cells from 1 to 0 or -1."
+            )
+            faults.append(Fault("not identified", advice))
+        if late := [i for i, (_, done) in enumerate(self.posterior.stages, 1) if not done]:
+            advice = f"Stage {listing(late)} did not converge. Add anchors, or raise max_iter."
+            faults.append(Fault(_UNFINISHED, advice))
+        return faults + anchor_faults(self.q, self.posterior.loadings)
+
+    def _count(self, loadings: Array, edges: Array) -> float:
+        """Count the parameters, given each loading's and each edge's weight."""
+        p, k = self.q.shape
+        correlations = k * (k - 1) // 2 if self.structure == "oblique" else 0
+        return (p + correlations + loadings.sum() + edges.sum()).item()
 
     @cached_property
     def _residual(self) -> Array:
@@ -202,7 +263,7 @@ class Vbfa(Result):
         cut = max(check_share("tau", tau), 1e-300)
         return self.posterior.pip >= cut, np.triu(self.posterior.edge_pip >= cut, 1)
 
-    def _implied(self, weights: Array) -> Array:
+    def _implied(self, weights: Array | float) -> Array:
         loadings = self.posterior.loadings * weights
         return loadings @ self.posterior.phi @ loadings.T + self._residual
 
@@ -219,10 +280,19 @@ class Vbfa(Result):
 
     def _heading(self) -> list[str]:
         title = f"Partially confirmatory factor analysis, {plural(self.q.shape[1], 'factor')}"
-        return [title, self.describe(), f"{fit_line(self.fit)}, BIC = {self.fit['bic']:,.1f}"]
+        if self.status != "ok":
+            title += f": {self.status}"
+        if np.isnan(self.fit["bic"]):
+            return [title, self.describe()]
+        return [title, self.describe(), f"{known_fit(self.fit)}, BIC = {self.fit['bic']:,.1f}"]
 
     def _table(self) -> pd.DataFrame:
         return self.loadings.join(self.pip.add_prefix("PIP "))
+
+
+def known_fit(stats: dict[str, float]) -> str:
+    """Join the fit statistics that exist."""
+    return fit_line({name: value for name, value in stats.items() if not np.isnan(value)})
 
 
 def row_policy(missing: str) -> str:
@@ -231,23 +301,12 @@ def row_policy(missing: str) -> str:
     return "pairwise" if missing == "fiml" else missing
 
 
-def _moments(sample: Sample, n: int) -> Moments:
-    if sample.rows is None or sample.rows.is_complete:
-        return Moments(n, (n - 1) * sample.matrix)
-    holes, (means, sds) = Holes(sample.rows.values), sample.rows.moments
-    whole = sample.rows.values[holes.complete]
-    for part in (whole, *(block.values for block in holes.blocks)):
-        part -= means
-        part /= sds
-    return Moments(n, whole.T @ whole, holes)
-
-
 def _path(
     name: str, given: float | Sequence[float], above: float = 0.0, below: float = np.inf
 ) -> list[float]:
     path = np.atleast_1d(given)
     if path.dtype.kind not in "if" or not path.size or not ((path > above) & (path < below)).all():
-        limit = f" and below {below:g}" * bool(np.isfinite(below))
+        limit = f" and below {below:g}" if np.isfinite(below) else ""
         raise DataError(f"{name} must hold numbers above {above:g}{limit}; got {given!r}.")
     return path.astype(float).tolist()
 
@@ -291,14 +350,13 @@ def fit_vbfa(
         )
         a, b = _path("tau_prior", tau_prior or (1, len(items)))
         dependence = Dependence(pairs.to_numpy(), _path("x0", x0, slab), slab, penalty, (a, b))
-    model = Variational(
-        _moments(sample, sample.n_obs), design.to_numpy(), orthogonal or bifactor, dependence
-    )
-    posterior = model.fit(
-        _path("v0", v0, below=1), _path("tol", tol)[0], check_whole("max_iter", max_iter, 1)
-    )
+    spikes, tolerance = _path("v0", v0, below=1), _path("tol", tol)[0]
+    max_steps = check_whole("max_iter", max_iter, 1)
+    observed = reduce_sample(sample, sample.n_obs)
+    cells = Design(design.to_numpy(), orthogonal or bifactor)
+    posterior = Variational(observed.moments, cells, dependence, tolerance).fit(spikes, max_steps)
     structure = "bifactor" if bifactor else "orthogonal" if orthogonal else "oblique"
-    return Vbfa(sample, design, pairs, structure, posterior)
+    return Vbfa(sample, design, pairs, structure, posterior, observed)
 
 
 def vbfa(
@@ -309,11 +367,11 @@ def vbfa(
     Parameters
     ----------
     data, n_obs
-        As in `ackwards`. Missing answers are estimated within the fit, as missing at random,
+        As in `ackwards`. Incomplete rows are kept by FIML, as missing at random,
         unless `missing` is "listwise".
     q
         Items by factors: 1 is free, 0 is fixed at zero, -1 is decided by the data. A labelled
-        table is matched to the items by name.
+        table is matched to the items by name. A factor points the way of its anchors, the 1s.
     **options
         `orthogonal`; `bifactor`, which adds a general factor; `ld`, which lets residuals depend
         on each other, and `qe`, a symmetric table of codes for their pairs; `v0`, one spike

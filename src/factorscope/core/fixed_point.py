@@ -21,8 +21,7 @@ def fixed_point(
     valid: Callable[[Array], bool],
     tolerance: float,
     max_steps: int,
-    merit: Callable[[Array], float] | None = None,
-    n_leading: int | None = None,
+    merit: Callable[[], float] | None = None,
 ) -> tuple[Array, int, bool]:
     """Iterate until no entry moves by more than `tolerance`. Returns the point, steps and success.
 
@@ -31,21 +30,19 @@ def fixed_point(
     short, and is taken only if it leads on the way that the iteration is going.
 
     Factors that load on nothing can turn around each other for ever, so a run also ends when
-    its `merit` has long stopped changing. Entries after the first `n_leading` follow the leaps
-    but do not steer them.
+    the `merit` of its latest step has long stopped changing.
     """
-    images, moves, held = np.empty((_MEMORY, len(x))), np.empty((_MEMORY, len(x[:n_leading]))), 0
+    images, moves, held = np.empty((_MEMORY, len(x))), np.empty((_MEMORY, len(x))), 0
     best = -np.inf
     least, found_at, resume_at, pause = np.inf, 0, 0, _PATIENCE
     for count in rounds(max_steps):
         image = step(x)
         move = image - x
         size = np.abs(move).max()
-        move = move[:n_leading]
         if not size > tolerance:
             return image, count, bool(size <= tolerance)
         if merit and count % _WINDOW == 0:
-            before, best = best, merit(image)
+            before, best = best, merit()
             if abs(best - before) < _FLAT:
                 return image, count, True
         x = image
@@ -67,6 +64,6 @@ def fixed_point(
         shares = dposv(gram, changes.dot(move))[1]
         leap = shares.dot(images[:held]) - shares.sum() * image
         leap /= max(1, np.abs(leap).max() / _LEAP)
-        if leap[:n_leading] @ move > 0 and valid(image + leap):
+        if leap @ move > 0 and valid(image + leap):
             x = image + leap
     return image, max_steps, False

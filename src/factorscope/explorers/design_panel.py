@@ -1,10 +1,11 @@
 """Edit a Q matrix and watch the variational fit follow."""
 
+from math import isnan
 from typing import Any
 
 import ipywidgets as ui
 
-from factorscope.analyses.vbfa import Vbfa
+from factorscope.analyses.vbfa import Vbfa, known_fit
 from factorscope.charts.figure import Figure
 from factorscope.charts.heatmap import matrix_heatmap
 from factorscope.charts.loadings import vbfa_figure
@@ -25,7 +26,7 @@ from factorscope.explorers.panel import Panel
 from factorscope.explorers.q_grid import QGrid
 from factorscope.explorers.settings import STRUCTURES
 from factorscope.explorers.state import State
-from factorscope.text import decimal, fit_line
+from factorscope.text import decimal
 
 
 class DesignPanel(Panel):
@@ -86,17 +87,23 @@ class DesignPanel(Panel):
             self._sweep.show(sweep_figure(state.pefa_so_far()) if state.sweep else None)
         except Pending:
             self._sweep.show(None)
-        self.notes = fit.notes + ["This model always uses Pearson correlations."] * (
-            state.cor != "pearson"
-        )
+        self.notes = fit.notes
+        if state.cor != "pearson":
+            self.notes = [*fit.notes, "This model always uses Pearson correlations."]
+        return self._summary(fit, tau)
+
+    def _summary(self, fit: Vbfa, tau: float) -> str:
         stats, before = fit.fit_stats(tau), self._fits[0]
-        change = ""
+        if isnan(stats["bic"]):
+            return "This design is not identified, so it has no fit statistics."
+        text = f"BIC = {stats['bic']:,.1f}"
         if before is not fit and before.sample is fit.sample:
             gain = before.fit_stats(tau)["bic"] - stats["bic"]
-            change = (
-                f" ({abs(gain):,.1f} {'better' if gain >= 0 else 'worse'} than before this change)"
-            )
-        return f"BIC = {stats['bic']:,.1f}{change}; {fit_line(stats)}."
+            if not isnan(gain):
+                verdict = "better" if gain >= 0 else "worse"
+                text += f" ({abs(gain):,.1f} {verdict} than before this change)"
+        text += f"; {known_fit(stats)}."
+        return text if fit.status == "ok" else f"{fit.status.capitalize()}. {text}"
 
     def figure(self) -> Figure:
         return vbfa_figure(self.state.vbfa, tau=self.state.pip_threshold)
