@@ -29,7 +29,10 @@ def app_notebook(file: Path | None, folder: Path) -> Path:
 
     source = _BUNDLED if file is None else read(file).origin
     cell = nbformat.v4.new_code_cell(
-        f"import factorscope as fs\nwb = fs.explore({source})\nwb.widget"
+        "import factorscope as fs\n"
+        "from factorscope.explorers.catch_up import CatchUp\n"
+        f"wb = fs.explore({source})\n"
+        "display(wb.widget, CatchUp(wb.widget))"
     )
     kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
     nbformat.write(

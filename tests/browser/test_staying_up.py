@@ -31,3 +31,12 @@ def test_an_interrupt_leaves_the_workbench_usable(notebook):
     expect(output).to_contain_text("stopped")
     bench.drag("k_range", 2 / 9)
     bench.expect_marks("hierarchy", "node", 6)
+
+
+def test_a_page_catches_up_on_an_update_that_it_missed(notebook):
+    nb = notebook(
+        "import ipywidgets as ui\nfrom factorscope.explorers.catch_up import CatchUp\n"
+        "text = ui.HTML('Computing')\nbox = ui.Box([ui.Box([text])])\n"
+        "text._trait_values['value'] = 'Finished'\ndisplay(box, CatchUp(box))"
+    )
+    expect(nb.page.locator(".widget-html-content")).to_have_text("Finished")
