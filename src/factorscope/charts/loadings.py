@@ -41,17 +41,18 @@ def efa_figure(result: Efa, *, cut: float = 0.3, sort: bool = True) -> Figure:
 def vbfa_figure(result: Vbfa, *, tau: float = 0.5, wording: bool = True) -> Figure:
     """Draw the loadings and the open cells' PIPs, in bold where a loading is kept."""
     kept, items = result.pip >= check_share("tau", tau), result.q.index.tolist()
-    blocks = [
-        Block(result.loadings.mask(result.q == 0), "Loadings", strong=kept, width=34),
-        Block(result.pip.where(result.q == -1), "Inclusion probability", strong=kept, width=34),
-        *true_block(result.sample.source, result.loadings),
-    ]
+    blocks = [Block(result.loadings.mask(result.q == 0), "Loadings", strong=kept, width=34)]
+    if (is_open := result.q == -1).to_numpy().any():
+        pip = result.pip.where(is_open)
+        blocks.append(Block(pip, "Inclusion probability", strong=kept, width=34))
+    blocks += true_block(result.sample.source, result.loadings)
     labels = (
         worded(result.sample.source.labels, items) if wording else [item[:14] for item in items]
     )
-    return heatmap(
-        labels, blocks, caption=f"Bold: kept, at a PIP of {decimal(tau)} or more.", height=19
-    )
+    caption = f"Bold: kept, at a PIP of {decimal(tau)} or more."
+    if result.status != "ok":
+        caption = f"{result.status.capitalize()}. {caption}"
+    return heatmap(labels, blocks, caption=caption, height=19)
 
 
 def true_block(source: Any, loadings: pd.DataFrame) -> list[Block]:

@@ -74,7 +74,8 @@ class Spike:
     def __init__(self, data: Moments, design: Design, v0: float) -> None:
         variance = np.outer(v0 / data.item_shares, design.ones)
         self.precision, self.log_sd = 1 / variance, np.log(variance) / 2
-        self.half_excess = (self.precision - 1) / 2  # Over the slab's precision of 1.
+        self.excess = self.precision - 1  # Over the slab's precision.
+        self.half_excess = self.excess / 2
 
 
 class State(NamedTuple):
@@ -141,7 +142,7 @@ def update_inclusion(design: Design, state: State, spike: Spike) -> tuple[Array,
 
 def prior_precisions(pip: Array, spike: Spike) -> Array:
     """Return PIP + (1 - PIP) / v0, each loading's expected prior precision."""
-    return pip + (1 - pip) * spike.precision
+    return spike.precision - pip * spike.excess
 
 
 def update_variances(data: Moments, design: Design, w: Array, prior: Array) -> Array:
