@@ -14,7 +14,7 @@ from factorscope.explorers.workbench import PANELS
 from factorscope.export.cells import to_csv
 from factorscope.export.figures import render
 
-CONTROLS = "\x00\x01\x1b\x7f\ufffe\uffff"
+CONTROLS = "\x00\x01\x0b\x1b\x7f\x85\ufffe\uffff"
 
 
 def test_what_is_left_is_valid_xml_and_ordinary_text_is_untouched():
@@ -23,7 +23,7 @@ def test_what_is_left_is_valid_xml_and_ordinary_text_is_untouched():
     assert printable("café\t日本語 🙂\n") == "café\t日本語 🙂\n"
 
 
-@pytest.fixture(scope="module", params=["controls"])
+@pytest.fixture(scope="module", params=["controls", "surrogates"])
 def bench(request):
     # pandas itself refuses half a surrogate pair in the name of a row or column.
     odd = CONTROLS if request.param == "controls" else "\ud800 \udce9"
@@ -31,7 +31,7 @@ def bench(request):
     table.index = [f"{i}\x0b{CONTROLS}" for i in range(len(table))]
     labels = dict.fromkeys(table, f"I feel\x0b{odd}calm {'🙂' * 40}")
     data = fs.Dataset(table, labels=labels, name=f"survey{odd}")
-    names = {"m2f1": f"Calm{CONTROLS}"}
+    names = {"m2f1": f"Calm{odd}"}
     wb = fs.explore(data, k_range=(1, 2), n_splits=10, n_boot=20, criteria="map", names=names)
     wb.pin("level")
     return wb

@@ -13,6 +13,7 @@ from factorscope.analyses.preparation import prepare
 from factorscope.analyses.result import Result
 from factorscope.analyses.sample import METHODS, Sample
 from factorscope.analyses.scoring import score_weights, scores
+from factorscope.characters import printable
 from factorscope.core.factoring import Model
 from factorscope.core.hierarchy import Tree, level_columns, link_levels
 from factorscope.core.linalg import Array
@@ -130,7 +131,9 @@ class Hierarchy(Result):
         """Return a copy whose factors carry these names in figures. Ids stay as they are."""
         self.positions(mapping.keys())
         names = {**self.names, **mapping}
-        return replace(self, names={key: str(name) for key, name in names.items() if name})
+        return replace(
+            self, names={key: printable(str(name)) for key, name in names.items() if name}
+        )
 
     def prune(
         self,

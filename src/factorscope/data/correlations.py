@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from factorscope.characters import printable
 from factorscope.core.linalg import Array
 from factorscope.data.dataset import numeric_frame
 from factorscope.errors import DataError, check_whole, listing, plural
@@ -52,10 +53,10 @@ class Correlations:
         vars(self).update(
             matrix=pd.DataFrame(_checked(frame.to_numpy(), items), index=items, columns=items),
             n_obs=None if n_obs is None else check_whole("n_obs", n_obs, 3),
-            labels={item: str(wording.get(item, item)) for item in items.tolist()},
+            labels={item: printable(str(wording.get(item, item))) for item in items.tolist()},
             cor=cor,
             notes=tuple(notes),
-            name=name,
+            name=printable(str(name)),
         )
 
     def _heading(self) -> list[str]:

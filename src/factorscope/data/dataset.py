@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from factorscope.characters import printable
 from factorscope.errors import DataError, listing, plural
 
 if TYPE_CHECKING:
@@ -71,10 +72,12 @@ class Dataset:
         wording = {} if labels is None else {str(key): text for key, text in labels.items()}
         vars(self).update(
             responses=frame,
-            labels={item: str(wording.get(item, item)) for item in frame.columns.tolist()},
+            labels={
+                item: printable(str(wording.get(item, item))) for item in frame.columns.tolist()
+            },
             extra=extra,
             notes=tuple(notes),
-            name=name,
+            name=printable(str(name)),
             missing_codes=codes,
             truth=truth,
             origin=origin,

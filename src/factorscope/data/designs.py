@@ -135,7 +135,7 @@ def q_from_loadings(
     anchors = {}
     for j, factor in enumerate(loadings.columns):
         best = np.lexsort((-purity[:, j], ~is_main[:, j]))
-        # The fit starts all anchors positive, so they must point the same way.
+        # A factor points the way of its anchors, so they must agree.
         agreeing = [i for i in best[1:] if is_main[i, j] and values[i, j] * values[best[0], j] > 0]
         anchors[factor] = loadings.index[
             [best[0], *agreeing][: check_whole("n_anchors", n_anchors, 1)]

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from factorscope.characters import printable
 from factorscope.data.dataset import Dataset, as_frame, numeric_frame
 from factorscope.data.designs import q_from_anchors
 from factorscope.errors import DataError, listing, plural
@@ -48,8 +49,8 @@ class Embeddings:
             holed = listing(cases.columns[cases.isna().any()])
             raise DataError(f"The vectors of {holed} have missing values. Embed them again.")
         wording = {} if labels is None else labels
-        words = {item: str(wording.get(item, item)) for item in cases.columns.tolist()}
-        vars(self).update(vectors=cases.T, labels=words, name=name, origin=origin)
+        words = {item: printable(str(wording.get(item, item))) for item in cases.columns.tolist()}
+        vars(self).update(vectors=cases.T, labels=words, name=printable(str(name)), origin=origin)
 
     def similarity(self, targets: "Mapping[str, Iterable[str]] | Embeddings") -> pd.DataFrame:
         """Return items by factors: graded membership for `q_from_scores`.

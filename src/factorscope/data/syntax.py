@@ -108,7 +108,7 @@ def parse(text: str, items: list[str]) -> list[Parameter]:
 
 def _statements(text: str) -> Iterator[tuple[int, str]]:
     start, pending = 0, list[str]()
-    for number, line in enumerate(text.splitlines(), 1):
+    for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
         tokens = ("\n" if t == ";" else t for t in _TOKEN.findall(line) if t[0] not in "#!")
         for part in filter(None, map(str.strip, "".join(tokens).split("\n"))):
             if pending and not (part[0] == "+" or pending[-1][-1] in "+~"):

@@ -13,6 +13,7 @@ from factorscope.analyses.hierarchy import MAX_LEVELS, ROTATIONS
 from factorscope.analyses.pruning import CRITERIA
 from factorscope.analyses.replicates import MAX_REPLICATES
 from factorscope.analyses.sample import CORRELATIONS, METHODS, MISSING
+from factorscope.characters import printable
 from factorscope.core.rotation import ROTATE
 from factorscope.data.dataset import numeric_codes
 from factorscope.data.designs import as_design
@@ -108,7 +109,9 @@ def _factors(name: str, value: Any) -> tuple[str, ...]:
 
 
 def _names(name: str, value: Any) -> dict[str, str]:
-    return {_factor(name, factor): str(text) for factor, text in dict(value).items() if text}
+    return {
+        _factor(name, factor): printable(str(text)) for factor, text in dict(value).items() if text
+    }
 
 
 def _models(name: str, value: Any) -> dict[str, str | int]:

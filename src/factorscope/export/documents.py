@@ -8,8 +8,9 @@ from typing import Any
 
 import pandas as pd
 
+from factorscope.characters import printable
 from factorscope.errors import check_choice
-from factorscope.export.files import content_of, printable, save_as
+from factorscope.export.files import content_of, save_as
 from factorscope.export.paged import latex, word
 from factorscope.export.tables import Table, tables_of
 

@@ -11,8 +11,6 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-from factorscope.characters import printable as printable
-
 
 def save_as(path: str | PathLike[str], content: Callable[[str], bytes]) -> Path:
     """Write what `content` makes for the file type that the path's ending names."""

@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from factorscope.characters import printable
 from factorscope.core.linalg import Array
-from factorscope.export.files import content_of, printable
+from factorscope.export.files import content_of
 from factorscope.export.tables import Column, Table
 from factorscope.text import text_width
 
