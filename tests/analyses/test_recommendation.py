@@ -26,7 +26,7 @@ def accuracy(n_datasets, seed=0, **options):
 
 
 def test_it_beats_every_criterion_on_simulated_questionnaires():
-    shares = accuracy(100, **QUICK | {"n_iter": 40})
+    shares = accuracy(500, **QUICK)
     assert shares.pop("n_factors") >= 0.93 > max(shares.values())
 
 

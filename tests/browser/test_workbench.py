@@ -10,7 +10,8 @@ OPEN = "import factorscope as fs\nwb = fs.explore(k_range=(1, 5))\nwb"
 
 def test_the_command_brings_up_the_workbench(browser, server):
     tour = Notebook(browser, server, name="factorscope-tour.ipynb")
-    tour.bench().expect_marks("hierarchy", "node", 28)
+    expect(tour.bench().settle().find(".fs-summary")).to_contain_text("Keep 5 factors")
+    tour.bench().expect_marks("hierarchy", "node", 15)
     assert tour.outside == []
     tour.close()
 

@@ -19,8 +19,8 @@ def test_the_workbench_opens_on_the_big_five():
 
 
 def test_the_depth_stops_where_replication_does():
-    wb = fs.explore(fs.datasets.holzinger(), replication_threshold=0.985, n_splits=40)
-    assert wb.recommendation.n_factors == 3 > wb.k_range[1] == wb.comparability.floor(0.985)
+    wb = fs.explore(fs.datasets.holzinger(), replication_threshold=0.993, n_splits=40)
+    assert wb.recommendation.n_factors == 3 > wb.k_range[1] == wb.comparability.floor(0.993)
     assert "within the recommended 3" in wb.depth_reason
 
 

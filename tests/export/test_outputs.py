@@ -119,13 +119,13 @@ def test_settings_of_format_1_still_open():
     stored, now = (
         json.loads(text)["settings"] for text in (path.read_bytes(), bench.settings_json())
     )
-    assert stored.items() <= now.items()
+    assert stored.items() <= {k.removeprefix("chosen_"): v for k, v in now.items()}.items()
 
 
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"version": 2}, "version 2"),
+        ({"version": 99}, "version 99"),
         ({"items": ["q"]}, "items q"),
         ({"settings": {"seed": 9, "cor": "x"}}, "cor"),
     ],
