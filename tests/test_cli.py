@@ -10,7 +10,7 @@ from nbclient import NotebookClient
 
 from factorscope.app_server import AppServer
 from factorscope.cli import _split_file, main
-from factorscope.notebooks import tour_copy
+from factorscope.teaching.notebooks import tour_copy
 
 
 def test_an_edited_tour_is_never_overwritten(tmp_path):

@@ -4,36 +4,36 @@ from typing import TYPE_CHECKING, Any
 
 from factorscope.analyses.cfa import Cfa
 from factorscope.analyses.cfa_fit import cfa
-from factorscope.analyses.comparability import Comparability, comparability
-from factorscope.analyses.comparison import Comparison, compare
-from factorscope.analyses.comparison_data import ComparisonProfile, comparison_data
 from factorscope.analyses.edge_intervals import EdgeIntervals
 from factorscope.analyses.efa import Efa, efa
 from factorscope.analyses.hierarchy import Hierarchy, ackwards
 from factorscope.analyses.item_check import ItemCheck, check_items
+from factorscope.analyses.model_comparison import Comparison, compare
 from factorscope.analyses.pefa import Pefa, pefa
 from factorscope.analyses.preparation import correlations
 from factorscope.analyses.pruning import Pruning
+from factorscope.analyses.replication import Comparability, comparability
 from factorscope.analyses.retention import Retention, suggest_k
+from factorscope.analyses.retention_profile import ComparisonProfile, comparison_data
 from factorscope.analyses.stability import Stability
 from factorscope.analyses.stability_fit import score_stability
 from factorscope.analyses.vbfa import Vbfa, vbfa
 from factorscope.data import datasets
 from factorscope.data.correlations import Correlations
 from factorscope.data.dataset import Dataset
-from factorscope.data.designs import q_from_anchors, q_from_loadings, q_from_scores
 from factorscope.data.embeddings import Embeddings, embed
-from factorscope.data.paper_tables import read_correlations
-from factorscope.data.reading import read, read_embeddings
-from factorscope.data.recoding import recode
 from factorscope.data.simulation import simulate
 from factorscope.errors import ConvergenceWarning, DataError, FactorscopeWarning, HeywoodWarning
+from factorscope.models.designs import q_from_anchors, q_from_loadings, q_from_scores
+from factorscope.reading.files import read, read_embeddings
+from factorscope.reading.paper_tables import read_correlations
+from factorscope.reading.recoding import recode
 
 if TYPE_CHECKING:
-    from factorscope.explorers.playground import Playground
-    from factorscope.explorers.q_grid import QGrid
-    from factorscope.explorers.rotation_explorer import RotationExplorer
-    from factorscope.explorers.workbench import Workbench
+    from factorscope.teaching.playground import Playground
+    from factorscope.teaching.rotation_explorer import RotationExplorer
+    from factorscope.workbench.bench import Workbench
+    from factorscope.workbench.widgets.q_grid import QGrid
 
 __version__ = "0.1.0"
 
@@ -92,14 +92,14 @@ def explore(data: Any = None, **settings: Any) -> "Workbench":
 
     Any workbench setting can be given by keyword, such as `k_range=(1, 6)`.
     """
-    from factorscope.explorers.workbench import Workbench
+    from factorscope.workbench.bench import Workbench
 
     return Workbench(datasets.bfi() if data is None else data, **settings)
 
 
 def q_grid(q: Any, *, symmetric: bool = False) -> "QGrid":
     """Return an editable grid on a Q matrix, or with `symmetric` on a `qe`. Read it as `.value`."""
-    from factorscope.explorers.q_grid import QGrid
+    from factorscope.workbench.widgets.q_grid import QGrid
 
     return QGrid(q, symmetric=symmetric)
 
@@ -109,14 +109,14 @@ def playground(*, hide_truth: bool = False, seed: int = 0, **settings: Any) -> "
 
     With `hide_truth`, `seed` decides the population as well as the sample, until it is revealed.
     """
-    from factorscope.explorers.playground import Playground
+    from factorscope.teaching.playground import Playground
 
     return Playground(hide_truth=hide_truth, seed=seed, **settings)
 
 
 def rotation_explorer(data: Any = None, **options: Any) -> "RotationExplorer":
     """Turn two axes through the loadings of `efa(data, 2, **options)`; by default, of ten items."""
-    from factorscope.explorers.rotation_explorer import RotationExplorer
+    from factorscope.teaching.rotation_explorer import RotationExplorer
 
     if data is None:
         data = recode(datasets.bfi(), items=["E1:E5", "N1:N5"])

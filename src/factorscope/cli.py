@@ -12,10 +12,10 @@ from factorscope import __version__
 from factorscope.analyses.sample import CORRELATIONS, METHODS, MISSING
 from factorscope.assets import asset
 from factorscope.data.datasets import bfi
-from factorscope.data.reading import read
-from factorscope.data.recoding import recode
 from factorscope.errors import DataError
-from factorscope.notebooks import app_notebook, copy_lessons, tour_copy
+from factorscope.reading.files import read
+from factorscope.reading.recoding import recode
+from factorscope.teaching.notebooks import app_notebook, copy_lessons, tour_copy
 
 
 def main(argv: Sequence[str] | None = None) -> None:

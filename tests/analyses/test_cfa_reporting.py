@@ -8,8 +8,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 import factorscope as fs
-from factorscope.explorers.compare_panel import _table as panel_table
 from factorscope.export.tables import tables_of
+from factorscope.workbench.panels.compare import _table as panel_table
 from tests.analyses.test_cfa import PUPILS, THREE
 
 ANSWERS = PUPILS.responses

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 import factorscope as fs
-from factorscope.data.measurement import VARIANTS
+from factorscope.models.measurement import VARIANTS
 from tests.analyses.test_cfa import PUPILS, THREE, simple_q
 
 ANSWERS = PUPILS.responses

@@ -9,7 +9,7 @@ from distributed import Client, LocalCluster
 from numpy.testing import assert_allclose
 
 import factorscope as fs
-from factorscope.analyses.replicates import map_chunks
+from factorscope.execution.replicates import map_chunks
 
 
 @pytest.fixture(scope="module")

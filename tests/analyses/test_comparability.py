@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import factorscope as fs
-from factorscope.analyses.replicates import Replicates
+from factorscope.execution.replicates import Replicates
 from tests.shared import reference
 from tests.synthetic import draw, implied, simple_structure
 

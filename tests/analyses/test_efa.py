@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 import factorscope as fs
-from factorscope.core.matching import assign, congruence
-from factorscope.core.rotation import ROTATE
+from factorscope.core.exploratory.matching import assign, congruence
+from factorscope.core.exploratory.rotation import ROTATE
 from tests.shared import frame, reference
 from tests.synthetic import draw, implied, ordinal, simple_structure, with_holes
 

@@ -4,8 +4,8 @@ from numpy.testing import assert_allclose
 from scipy.stats import mannwhitneyu
 
 import factorscope as fs
-from factorscope.core.comparison_data import ComparisonData
-from factorscope.core.null_correlations import wishart_nulls
+from factorscope.core.correlation.nulls import wishart_nulls
+from factorscope.core.exploratory.populations import ComparisonData
 from tests.shared import reference, table, unavailable
 from tests.synthetic import draw, implied, ordinal, simple_structure
 

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 import factorscope as fs
-from factorscope.core.polychoric import attenuation
+from factorscope.core.correlation.polychoric import attenuation
 from tests.shared import table
 from tests.synthetic import draw, implied, ordinal, simple_structure, with_holes
 

@@ -35,7 +35,7 @@ def test_an_interrupt_leaves_the_workbench_usable(notebook):
 
 def test_a_page_catches_up_on_an_update_that_it_missed(notebook):
     nb = notebook(
-        "import ipywidgets as ui\nfrom factorscope.explorers.catch_up import CatchUp\n"
+        "import ipywidgets as ui\nfrom factorscope.workbench.widgets.catch_up import CatchUp\n"
         "text = ui.HTML('Computing')\nbox = ui.Box([ui.Box([text])])\n"
         "text._trait_values['value'] = 'Finished'\ndisplay(box, CatchUp(box))"
     )

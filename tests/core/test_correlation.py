@@ -4,11 +4,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from factorscope.core.fiml import Fiml
+from factorscope.core.correlation.fiml import Fiml
+from factorscope.core.correlation.pearson import Pearson
+from factorscope.core.correlation.polychoric import Polychoric
+from factorscope.core.correlation.spearman import Spearman
 from factorscope.core.linalg import smooth
-from factorscope.core.pearson import Pearson
-from factorscope.core.polychoric import Polychoric
-from factorscope.core.spearman import Spearman
 from tests.synthetic import draw, implied, ordinal, simple_structure, with_holes
 
 

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from factorscope.core.matching import assign, congruence
+from factorscope.core.exploratory.matching import assign, congruence
 
 
 @given(st.permutations(range(4)), st.lists(st.sampled_from([-1, 1]), min_size=4, max_size=4))

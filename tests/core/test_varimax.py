@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from factorscope.core.factoring import STARTS_RESAMPLED
+from factorscope.core.exploratory.factoring import STARTS_RESAMPLED
+from factorscope.core.exploratory.varimax import varimax, varimax_r
 from factorscope.core.linalg import descending_eigh
-from factorscope.core.varimax import varimax, varimax_r
 from tests.synthetic import simple_structure
 
 

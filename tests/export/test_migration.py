@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 import factorscope as fs
-from factorscope.explorers import storage
+from factorscope.workbench import storage
 
 PUPILS = fs.datasets.holzinger()
 VERSION_1 = json.loads(Path(__file__).with_name("settings-v1.json").read_text())

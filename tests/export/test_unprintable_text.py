@@ -10,9 +10,9 @@ import vl_convert
 import factorscope as fs
 from factorscope.characters import printable
 from factorscope.charts.heatmap import matrix_heatmap
-from factorscope.explorers.workbench import PANELS
 from factorscope.export.cells import to_csv
 from factorscope.export.figures import render
+from factorscope.workbench.bench import PANELS
 
 CONTROLS = "\x00\x01\x0b\x1b\x7f\x85\ufffe\uffff"
 

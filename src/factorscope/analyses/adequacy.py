@@ -7,7 +7,7 @@ from scipy.special import chdtrc
 
 from factorscope.analyses.preparation import prepare
 from factorscope.analyses.sample import Sample
-from factorscope.core.factoring import nearly_singular
+from factorscope.core.exploratory.factoring import nearly_singular
 from factorscope.core.linalg import Array, to_correlation
 from factorscope.data.dataset import Dataset
 from factorscope.data.embeddings import Embeddings

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from factorscope.analyses.cores import all_cores
 from factorscope.analyses.reliability import INDICES, reliability
 from factorscope.analyses.result import Result
 from factorscope.analyses.sample import Sample
@@ -19,19 +18,20 @@ from factorscope.core.fit_indices import (
     scaled_indices,
     srmr,
 )
-from factorscope.core.information import inverse, null_space
 from factorscope.core.linalg import Array, to_correlation
 from factorscope.core.missing import impute
-from factorscope.core.structural import Cells, Optimum
-from factorscope.core.structural_tests import (
+from factorscope.core.sem.information import inverse, null_space
+from factorscope.core.sem.structural import Cells, Optimum
+from factorscope.core.sem.structural_tests import (
     independence_scaling,
     modification_indices,
     satorra_bentler,
 )
 from factorscope.data.dataset import Dataset
-from factorscope.data.measurement import Measurement
 from factorscope.data.simulation import recovery
 from factorscope.errors import ConvergenceWarning, HeywoodWarning, listing, plural
+from factorscope.execution.threads import all_cores
+from factorscope.models.measurement import Measurement
 from factorscope.text import fit_line
 
 if TYPE_CHECKING:

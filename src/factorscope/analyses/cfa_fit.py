@@ -7,27 +7,27 @@ import numpy as np
 import pandas as pd
 
 from factorscope.analyses.cfa import Cfa
-from factorscope.analyses.cores import all_cores, one_blas_thread
 from factorscope.analyses.efa import Efa
-from factorscope.analyses.memory import require_memory
 from factorscope.analyses.preparation import prepare
 from factorscope.analyses.sample import Sample
 from factorscope.analyses.vbfa import Vbfa
-from factorscope.core.factoring import Model
-from factorscope.core.fiml import Fiml
-from factorscope.core.information import null_space, trace_products
-from factorscope.core.likelihood import Likelihood
+from factorscope.core.correlation.fiml import Fiml
+from factorscope.core.exploratory.factoring import Factoring
 from factorscope.core.linalg import Array
-from factorscope.core.structural import Implied, Optimum, fit_to_matrix, maximise
-from factorscope.core.structural_start import past_markers, starting_values
+from factorscope.core.sem.information import null_space, trace_products
+from factorscope.core.sem.likelihood import Likelihood
+from factorscope.core.sem.structural import Implied, Optimum, fit_to_matrix, maximise
+from factorscope.core.sem.structural_start import past_markers, starting_values
 from factorscope.data.correlations import Correlations, is_matrix
 from factorscope.data.dataset import Dataset, numeric_frame
-from factorscope.data.designs import checked_q
 from factorscope.data.embeddings import Embeddings
-from factorscope.data.measurement import Measurement
 from factorscope.data.source import as_source, only_items
-from factorscope.data.syntax import parse
 from factorscope.errors import DataError, check_choice, listing, plural, warn_all
+from factorscope.execution.memory import require_memory
+from factorscope.execution.threads import all_cores, one_blas_thread
+from factorscope.models.designs import checked_q
+from factorscope.models.measurement import Measurement
+from factorscope.models.syntax import parse
 
 _MAX_TO_NAME = 300  # Among more parameters, finding those that are not identified is slow.
 
@@ -61,7 +61,7 @@ def observe(sample: Sample, sds: Array | None = None) -> Observed:
     if sample.cor != "pearson":
         raise DataError(f"Maximum likelihood needs Pearson correlations, not {sample.cor} ones.")
     if len(sample.items) > 2:
-        sample.check_model("The number of factors", 1, Model("ml"))
+        sample.check_model("The number of factors", 1, Factoring("ml"))
     n, rows = sample.n_obs, sample.rows
     counts = np.full(len(sample.items), n)
     if rows is None or rows.is_complete:

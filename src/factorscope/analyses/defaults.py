@@ -3,7 +3,7 @@
 import numpy as np
 
 from factorscope.analyses.sample import Sample
-from factorscope.core.factoring import Model
+from factorscope.core.exploratory.factoring import Factoring
 from factorscope.core.fit_indices import efa_df
 from factorscope.data.dataset import Dataset
 from factorscope.data.source import Source
@@ -32,7 +32,7 @@ def default_cor(source: Source, missing: str = "pairwise") -> str:
 def default_method(sample: Sample, k: int) -> str:
     """Return "minres" for a reported solution, or "pca" if k common factors cannot be fitted."""
     try:
-        sample.check_model("k", k, Model("minres"))
+        sample.check_model("k", k, Factoring("minres"))
     except DataError:
         return "pca"
     return "minres"

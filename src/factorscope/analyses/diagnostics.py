@@ -3,7 +3,7 @@
 import numpy as np
 
 from factorscope.analyses.sample import Sample
-from factorscope.core.factoring import Model
+from factorscope.core.exploratory.factoring import Factoring
 from factorscope.core.fit_indices import (
     efa_df,
     efa_indices,
@@ -16,7 +16,7 @@ from factorscope.data.embeddings import Embeddings
 from factorscope.errors import ConvergenceWarning, HeywoodWarning, listing, plural
 
 
-def fit_statistics(sample: Sample, model: Model, common: Array, k: int) -> dict[str, float]:
+def fit_statistics(sample: Sample, model: Factoring, common: Array, k: int) -> dict[str, float]:
     """Return the statistics that mean something for this method and kind of data."""
     implied = common.copy()
     np.fill_diagonal(implied, 1)

@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from factorscope.analyses.hierarchy import Hierarchy
-from factorscope.analyses.replicates import Replicates, check_resampling, failure_caution
 from factorscope.analyses.result import Result
-from factorscope.core.hierarchy import resampled_edges
+from factorscope.core.exploratory.hierarchy import resampled_edges
 from factorscope.core.linalg import Array
 from factorscope.core.resampling import bootstrap
 from factorscope.core.summaries import mean_and_sd, quantiles
 from factorscope.errors import check_share, plural
+from factorscope.execution.replicates import Replicates, check_resampling, failure_caution
 from factorscope.text import decimal
 
 

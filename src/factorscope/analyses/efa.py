@@ -12,12 +12,12 @@ from factorscope.analyses.preparation import prepare
 from factorscope.analyses.result import Result
 from factorscope.analyses.sample import METHODS, Sample
 from factorscope.analyses.scoring import score_weights, scores
-from factorscope.core.factoring import Model, Solution
+from factorscope.core.exploratory.factoring import Factoring, Solution
+from factorscope.core.exploratory.rotation import ROTATE
 from factorscope.core.linalg import Array
-from factorscope.core.rotation import ROTATE
-from factorscope.data.designs import q_from_loadings
 from factorscope.data.simulation import recovery
 from factorscope.errors import DataError, check_choice, plural, warn_all
+from factorscope.models.designs import q_from_loadings
 from factorscope.text import fit_line
 
 
@@ -26,7 +26,7 @@ class Efa(Result):
     """A rotated solution with factors F1, F2, ... in order of explained variance."""
 
     sample: Sample
-    model: Model
+    model: Factoring
     solution: Solution
 
     @property
@@ -148,7 +148,7 @@ class Efa(Result):
         return self.loadings.assign(uniqueness=self.uniquenesses)
 
 
-def check_solution(sample: Sample, n_factors: int, model: Model) -> int:
+def check_solution(sample: Sample, n_factors: int, model: Factoring) -> int:
     """Return a number of factors that this method and rotation can take."""
     check_choice("rotation", model.rotation, ROTATE)
     k = sample.check_model("n_factors", n_factors, model)
@@ -160,7 +160,7 @@ def check_solution(sample: Sample, n_factors: int, model: Model) -> int:
     return k
 
 
-def fit_efa(sample: Sample, n_factors: int, model: Model) -> Efa:
+def fit_efa(sample: Sample, n_factors: int, model: Factoring) -> Efa:
     """Fit one solution to a prepared sample."""
     k = check_solution(sample, n_factors, model)
     return Efa(sample, model, sample.fit([k], model)[0])
@@ -192,6 +192,6 @@ def efa(
     >>> fs.efa(fs.datasets.bfi(), 5).loadings["F1"].idxmax()
     'N1'
     """
-    result = fit_efa(prepare(data, cor, missing, n_obs), n_factors, Model(method, rotation))
+    result = fit_efa(prepare(data, cor, missing, n_obs), n_factors, Factoring(method, rotation))
     warn_all(result.cautions)
     return result

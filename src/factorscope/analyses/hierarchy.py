@@ -14,10 +14,9 @@ from factorscope.analyses.result import Result
 from factorscope.analyses.sample import METHODS, Sample
 from factorscope.analyses.scoring import score_weights, scores
 from factorscope.characters import printable
-from factorscope.core.factoring import Model
-from factorscope.core.hierarchy import Tree, level_columns, link_levels
+from factorscope.core.exploratory.factoring import Factoring
+from factorscope.core.exploratory.hierarchy import Tree, level_columns, link_levels
 from factorscope.core.linalg import Array
-from factorscope.data.designs import q_from_loadings
 from factorscope.errors import (
     DataError,
     check_choice,
@@ -25,6 +24,7 @@ from factorscope.errors import (
     check_whole,
     warn_all,
 )
+from factorscope.models.designs import q_from_loadings
 from factorscope.text import spans
 
 if TYPE_CHECKING:
@@ -44,7 +44,7 @@ class Hierarchy(Result):
     """
 
     sample: Sample
-    model: Model
+    model: Factoring
     tree: Tree
     names: Mapping[str, str] = field(default_factory=dict)
 
@@ -266,7 +266,7 @@ class Hierarchy(Result):
         return self.variance.rename(columns={"cumulative": "variance explained"}).join(self.fit)
 
 
-def fit_hierarchy(sample: Sample, k_max: int, model: Model) -> Hierarchy:
+def fit_hierarchy(sample: Sample, k_max: int, model: Factoring) -> Hierarchy:
     """Fit a hierarchy to a prepared sample."""
     check_choice("rotation", model.rotation, ROTATIONS)
     k_max = check_whole("k_max", sample.check_model("k_max", k_max, model), 1, MAX_LEVELS)
@@ -310,6 +310,6 @@ def ackwards(
     >>> h.top_items(5, cut=0.75)["item"].tolist()
     ['N1', 'N3', 'N2']
     """
-    result = fit_hierarchy(prepare(data, cor, missing, n_obs), k_max, Model(method, rotation))
+    result = fit_hierarchy(prepare(data, cor, missing, n_obs), k_max, Factoring(method, rotation))
     warn_all(result.cautions)
     return result

@@ -11,8 +11,8 @@ from factorscope.analyses.keying import likely_reversed
 from factorscope.analyses.preparation import prepare
 from factorscope.analyses.result import Result
 from factorscope.analyses.sample import CORRELATIONS, MISSING, Sample
+from factorscope.core.correlation.contingency import MAX_CATEGORIES
 from factorscope.core.linalg import Array
-from factorscope.core.tables import MAX_CATEGORIES
 from factorscope.data.codes import stray_codes
 from factorscope.data.dataset import Dataset
 from factorscope.data.source import Source, as_source

@@ -3,7 +3,7 @@
 import numpy as np
 
 from factorscope.analyses.sample import Sample
-from factorscope.core.factoring import Model
+from factorscope.core.exploratory.factoring import Factoring
 from factorscope.core.linalg import Array, to_correlation
 
 _SALIENT = 0.3
@@ -62,7 +62,7 @@ def _components(sample: Sample) -> tuple[Array, Array]:
     # Components above the edge of the spectrum that pure noise would have.
     edge = (1 + np.sqrt(p / (sample.effective_n or 1000))) ** 2
     k = int(np.clip((np.linalg.eigvalsh(sample.matrix) > edge).sum(), 1, 20))
-    loadings = sample.fit([k], Model())[0].loadings[0]
+    loadings = sample.fit([k], Factoring())[0].loadings[0]
     home = np.abs(loadings).argmax(axis=1)
     main = loadings[np.arange(p), home]
     return home == np.unique(home)[:, None], np.sign(main) * (np.abs(main) >= _SALIENT)

@@ -4,12 +4,10 @@ from functools import partial
 
 import numpy as np
 
-from factorscope.analyses.cores import all_cores
-from factorscope.analyses.replicates import Replicates
-from factorscope.analyses.sample import Rows, Sample
-from factorscope.core.fiml import Fiml
-from factorscope.core.linalg import Array, smooth
-from factorscope.core.null_correlations import (
+from factorscope.analyses.sample import Cases, Sample
+from factorscope.core.correlation.contingency import MAX_CATEGORIES, shuffle
+from factorscope.core.correlation.fiml import Fiml
+from factorscope.core.correlation.nulls import (
     ScoreShapes,
     category_shape,
     is_nearly_normal,
@@ -18,12 +16,14 @@ from factorscope.core.null_correlations import (
     value_shapes,
     wishart_nulls,
 )
-from factorscope.core.pearson import Pearson, weighted_products
-from factorscope.core.polychoric import Polychoric
+from factorscope.core.correlation.pearson import Pearson, weighted_products
+from factorscope.core.correlation.polychoric import Polychoric
+from factorscope.core.correlation.spearman import Spearman, centred_midranks
+from factorscope.core.exploratory.retention import scree
+from factorscope.core.linalg import Array, smooth
 from factorscope.core.resampling import streams
-from factorscope.core.retention import scree
-from factorscope.core.spearman import Spearman, centred_midranks
-from factorscope.core.tables import MAX_CATEGORIES, shuffle
+from factorscope.execution.replicates import Replicates
+from factorscope.execution.threads import all_cores
 
 # Polychoric and FIML estimates reach their large-sample spread only with this many rows to a pair.
 _ROWS_FOR_POLYCHORIC, _ROWS_PER_ITEM_FOR_FIML = 300, 20
@@ -43,7 +43,7 @@ def null_replicates(sample: Sample, common: bool, seed: int) -> Replicates:
 
 
 @all_cores()
-def _normal_spread(rows: Rows) -> Array | None:
+def _normal_spread(rows: Cases) -> Array | None:
     """Return how to rescale a normal null, or None if these data need permutations."""
     n, p = rows.values.shape
     counts = np.full((p, p), float(n))
@@ -59,7 +59,7 @@ def _normal_spread(rows: Rows) -> Array | None:
     return null_spread(shapes.reliability, counts, n)
 
 
-def _score_shapes(rows: Rows) -> ScoreShapes:
+def _score_shapes(rows: Cases) -> ScoreShapes:
     if not isinstance(rows.estimator, Spearman | Polychoric):
         return value_shapes(rows.values, rows.moments[0])
     shapes: list[tuple[float, float, float]] = []
@@ -80,7 +80,7 @@ def _normal_nulls(spread: Array, n: int, seed: int, which: range) -> Array:
     return matrices if (spread == 1).all() else smooth(matrices * spread)[0]
 
 
-def _permuted_nulls(rows: Rows, seed: int, which: range) -> Array:
+def _permuted_nulls(rows: Cases, seed: int, which: range) -> Array:
     """Correlate the items with each one's answers in an order of their own, holes in place."""
     everyone, answered = np.ones((1, len(rows.values))), ~np.isnan(rows.values.T)
     matrices = []

@@ -10,13 +10,13 @@ import numpy as np
 import pandas as pd
 
 from factorscope.analyses.preparation import prepare
-from factorscope.analyses.replicates import finish
 from factorscope.analyses.result import Result
 from factorscope.analyses.sample import Sample
 from factorscope.analyses.vbfa import Vbfa, fit_vbfa, row_policy
-from factorscope.core.matching import congruence
-from factorscope.data.designs import checked_q
+from factorscope.core.exploratory.matching import congruence
 from factorscope.errors import check_whole, warn_all
+from factorscope.execution.replicates import finish
+from factorscope.models.designs import checked_q
 from factorscope.text import spans
 
 

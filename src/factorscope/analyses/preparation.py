@@ -5,15 +5,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from factorscope.analyses.cores import all_cores
-from factorscope.analyses.memory import require_memory
-from factorscope.analyses.sample import CORRELATIONS, MAX_ITEMS, MISSING, Estimator, Rows, Sample
-from factorscope.core.fiml import Fiml
+from factorscope.analyses.sample import CORRELATIONS, MAX_ITEMS, MISSING, Cases, Estimator, Sample
+from factorscope.core.correlation.contingency import MAX_CATEGORIES
+from factorscope.core.correlation.fiml import Fiml
+from factorscope.core.correlation.pearson import Pearson, weighted_products
+from factorscope.core.correlation.polychoric import Polychoric
+from factorscope.core.correlation.spearman import Spearman
 from factorscope.core.linalg import Array, smooth
-from factorscope.core.pearson import Pearson, weighted_products
-from factorscope.core.polychoric import Polychoric
-from factorscope.core.spearman import Spearman
-from factorscope.core.tables import MAX_CATEGORIES
 from factorscope.data.codes import stray_codes
 from factorscope.data.correlations import Correlations
 from factorscope.data.dataset import Dataset
@@ -28,6 +26,8 @@ from factorscope.errors import (
     plural,
     warn_all,
 )
+from factorscope.execution.memory import require_memory
+from factorscope.execution.threads import all_cores
 
 MIN_ROWS = 3
 
@@ -92,7 +92,7 @@ def prepare(data: Any, cor: str, missing: str, n_obs: int | None = None) -> Samp
     return sample
 
 
-def _rows(source: Dataset, cor: str, missing: str) -> Rows:
+def _rows(source: Dataset, cor: str, missing: str) -> Cases:
     values, items = source.responses.to_numpy(), source.responses.columns
     holes = np.isnan(values)
     if len(values) >= MIN_ROWS and holes.all(axis=0).any():
@@ -122,7 +122,7 @@ def _rows(source: Dataset, cor: str, missing: str) -> Rows:
                 f"{_pairs(few if how else together == 0, source)}. Drop one item of each pair."
             )
         counts = together[np.triu_indices(len(items), 1)]
-    return Rows(values, used, _estimator(values, cor, missing), counts)
+    return Cases(values, used, _estimator(values, cor, missing), counts)
 
 
 def _estimator(values: Array, cor: str, missing: str) -> Estimator:

@@ -9,8 +9,13 @@ import numpy as np
 import pandas as pd
 
 from factorscope.analyses.result import Result
+from factorscope.core.exploratory.pruning import (
+    artefact_signals,
+    chain_keeper,
+    find_chains,
+    reduced_parents,
+)
 from factorscope.core.linalg import Array
-from factorscope.core.pruning import artefact_signals, chain_keeper, find_chains, reduced_parents
 from factorscope.errors import check_choice, check_share, listing, plural
 from factorscope.text import decimal
 

@@ -10,8 +10,8 @@ from factorscope.analyses.defaults import default_cor
 from factorscope.analyses.preparation import prepare
 from factorscope.analyses.sample import Sample
 from factorscope.core.abandoning import rounds
-from factorscope.core.factoring import STARTS_RESAMPLED, Model, fit_levels
-from factorscope.core.retention import marker_loadings
+from factorscope.core.exploratory.factoring import STARTS_RESAMPLED, Factoring, fit_levels
+from factorscope.core.exploratory.retention import marker_loadings
 from factorscope.errors import plural
 from factorscope.text import decimal
 
@@ -131,10 +131,10 @@ def step_down(sample: Sample, start: int) -> Iterator[Candidate]:
     for step in rounds(top):
         k = top + 1 - step
         if wide:
-            [fit] = sample.fit([k], Model("pca", "oblimin"))
+            [fit] = sample.fit([k], Factoring("pca", "oblimin"))
         else:
             [fit] = fit_levels(
-                sample.matrix[None], [k], Model("minres", "oblimin"), STARTS_RESAMPLED
+                sample.matrix[None], [k], Factoring("minres", "oblimin"), STARTS_RESAMPLED
             )
         loadings, phi = fit.loadings[0], fit.phi[0]
         markers = marker_loadings(loadings, MARKERS)

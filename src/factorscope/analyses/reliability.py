@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from factorscope.core.linalg import Array, signs, to_correlation
-from factorscope.core.structural import Implied
-from factorscope.data.measurement import Measurement
+from factorscope.core.sem.structural import Implied
+from factorscope.models.measurement import Measurement
 
 INDICES = ["alpha", "omega", "omega_h", "ecv", "puc", "h"]
 

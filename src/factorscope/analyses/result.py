@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     import altair as alt
 
     from factorscope.charts.figure import Figure
-    from factorscope.explorers.workbench import Workbench
+    from factorscope.workbench.bench import Workbench
 
 
 class Result(ABC):
@@ -93,6 +93,6 @@ class Result(ABC):
 
     def explore(self) -> "Workbench":
         """Open this result's panel alone, with this result's settings."""
-        from factorscope.explorers.opening import explore_result
+        from factorscope.workbench.opening import explore_result
 
         return explore_result(self)

@@ -8,18 +8,22 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from factorscope.analyses.comparison_data import ComparisonProfile, growing_profile
 from factorscope.analyses.null_eigenvalues import null_replicates
 from factorscope.analyses.preparation import prepare
 from factorscope.analyses.recommendation import Recommendation
-from factorscope.analyses.replicates import check_resampling, failure_caution, finish
 from factorscope.analyses.result import Result
+from factorscope.analyses.retention_profile import ComparisonProfile, growing_profile
 from factorscope.analyses.sample import Sample
+from factorscope.core.exploratory.retention import (
+    minimum_average_partial,
+    scree,
+    very_simple_structure,
+)
 from factorscope.core.linalg import Array
-from factorscope.core.retention import minimum_average_partial, scree, very_simple_structure
 from factorscope.core.summaries import quantiles
 from factorscope.data.embeddings import Embeddings
 from factorscope.errors import DataError, check_choice, check_whole, warn_all
+from factorscope.execution.replicates import check_resampling, failure_caution, finish
 
 CRITERIA = {
     "pa_pc": "Parallel analysis, components",

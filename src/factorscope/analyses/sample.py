@@ -8,24 +8,24 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from factorscope.analyses.cores import all_cores
-from factorscope.core.factoring import (
+from factorscope.core.correlation.fiml import Fiml
+from factorscope.core.correlation.pearson import Pearson, item_means, weighted_sds
+from factorscope.core.correlation.wide import wide_eigensystems
+from factorscope.core.exploratory.factoring import (
     STARTS_REPORTED,
     STARTS_RESAMPLED,
-    Model,
+    Factoring,
     Solution,
     fit_components,
     fit_levels,
 )
-from factorscope.core.fiml import Fiml
 from factorscope.core.fit_indices import efa_df
 from factorscope.core.linalg import Array, dependent_columns, smooth
-from factorscope.core.pearson import Pearson, item_means, weighted_sds
-from factorscope.core.wide import wide_eigensystems
 from factorscope.data.dataset import Dataset
 from factorscope.data.embeddings import Embeddings
 from factorscope.data.source import Source
 from factorscope.errors import DataError, check_choice, check_whole, listing, plural, suggestion
+from factorscope.execution.threads import all_cores
 
 Estimator = Callable[[Array], Array]
 
@@ -41,7 +41,7 @@ METHODS = {
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
+class Cases:
     """The responses that an analysis uses."""
 
     values: Array
@@ -91,7 +91,7 @@ class Sample:
     missing: str
     estimate: Array | None  # None for wide data, whose matrix is made only if it is needed.
     n_obs: int | None
-    rows: Rows | None = None
+    rows: Cases | None = None
     notes: list[str] = field(default_factory=list)
     cautions: list[Warning] = field(default_factory=list)
 
@@ -107,7 +107,7 @@ class Sample:
         check_whole("The number of items", len(self.items), 2, MAX_ITEMS)
         return self.rows.estimator(np.ones((1, len(self.rows.values))))[0]
 
-    def fit(self, levels: Sequence[int], model: Model) -> list[Solution]:
+    def fit(self, levels: Sequence[int], model: Factoring) -> list[Solution]:
         """Fit each number of factors to the whole sample."""
         if self.estimate is None and self.rows is not None:
             return self._fit_wide(
@@ -115,7 +115,7 @@ class Sample:
             )
         return fit_levels(self.matrix[None], levels, model, STARTS_REPORTED)
 
-    def refit(self, weights: Array, k: int, model: Model) -> Solution:
+    def refit(self, weights: Array, k: int, model: Factoring) -> Solution:
         """Fit k factors to each resample; one whose matrix is undefined counts as not converged."""
         if self.estimate is None:
             return self._fit_wide(weights, [k], model, STARTS_RESAMPLED)[0]
@@ -126,7 +126,7 @@ class Sample:
         return replace(fit, converged=fit.converged & defined)
 
     def _fit_wide(
-        self, weights: Array, levels: Sequence[int], model: Model, n_starts: int
+        self, weights: Array, levels: Sequence[int], model: Factoring, n_starts: int
     ) -> list[Solution]:
         assert self.rows is not None and model.method == "pca"
         roots, vectors = wide_eigensystems(self.rows.values, weights, max(levels))
@@ -157,14 +157,14 @@ class Sample:
             return self.n_obs
         return float(1 / (1 / self.rows.pair_counts).mean())
 
-    def need_rows(self, verb: str) -> Rows:
+    def need_rows(self, verb: str) -> Cases:
         """Return the respondents' rows, or explain that `verb` cannot work without them."""
         if self.rows is None or isinstance(self.source, Embeddings):
             kind = "a correlation matrix has" if self.rows is None else "embeddings have"
             raise DataError(f"{verb} needs respondents, and {kind} none. Use the responses.")
         return self.rows
 
-    def check_model(self, name: str, k: Any, model: Model) -> int:
+    def check_model(self, name: str, k: Any, model: Factoring) -> int:
         """Return a number of factors that this method can fit to these data."""
         check_choice("method", model.method, METHODS)
         k, p = self.check_k(name, k), len(self.items)

@@ -5,18 +5,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from factorscope.analyses.cores import all_cores
 from factorscope.analyses.preparation import refuse_constants, refuse_stray_codes
 from factorscope.analyses.sample import Sample
-from factorscope.core.factoring import Model, regression_weights
+from factorscope.core.correlation.pearson import Pearson
+from factorscope.core.correlation.polychoric import attenuation
+from factorscope.core.exploratory.factoring import Factoring, regression_weights
 from factorscope.core.linalg import Array, matrix_power, ridged_inverse, smooth
 from factorscope.core.missing import impute
-from factorscope.core.pearson import Pearson
-from factorscope.core.polychoric import attenuation
 from factorscope.data.correlations import Correlations, is_matrix
 from factorscope.data.dataset import Dataset, as_frame, numeric_frame
 from factorscope.data.embeddings import Embeddings
 from factorscope.errors import DataError, listing
+from factorscope.execution.threads import all_cores
 
 
 def needs_calibration(sample: Sample) -> bool:
@@ -27,7 +27,7 @@ def needs_calibration(sample: Sample) -> bool:
 class Calibration:
     """Weights for the answers, after a fit to the correlations of ranks or latent responses."""
 
-    def __init__(self, sample: Sample, model: Model) -> None:
+    def __init__(self, sample: Sample, model: Factoring) -> None:
         rows = sample.need_rows("Scoring")
         self._values = rows.values
         self._is_latent = sample.cor == "polychoric" and model.method != "pca"
@@ -60,7 +60,9 @@ class Calibration:
 
 
 @all_cores()
-def score_weights(sample: Sample, model: Model, fits: list[tuple[Array, Array, Array]]) -> Array:
+def score_weights(
+    sample: Sample, model: Factoring, fits: list[tuple[Array, Array, Array]]
+) -> Array:
     """Return weights for standardised answers from each (loadings, weights, phi), side by side."""
     if not needs_calibration(sample):
         return np.hstack([weights for _, weights, _ in fits])

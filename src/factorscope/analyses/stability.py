@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from factorscope.analyses.replicates import map_chunks
 from factorscope.analyses.result import Result
 from factorscope.core.linalg import Array
 from factorscope.core.ranks import (
@@ -20,6 +19,7 @@ from factorscope.core.ranks import (
     times_within,
 )
 from factorscope.errors import DataError, FactorscopeWarning, check_share, listing, plural
+from factorscope.execution.replicates import map_chunks
 
 if TYPE_CHECKING:
     from factorscope.analyses.stability_fit import Study

@@ -8,22 +8,22 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from factorscope.analyses.cores import all_cores
 from factorscope.analyses.efa import fit_efa
 from factorscope.analyses.preparation import prepare
-from factorscope.analyses.replicates import Replicates, check_resampling
 from factorscope.analyses.sample import Sample
 from factorscope.analyses.scoring import Calibration, needs_calibration, standardise
 from factorscope.analyses.stability import Stability
-from factorscope.core.factoring import Model
-from factorscope.core.hierarchy import level_columns
+from factorscope.core.correlation.pearson import weighted_products, weighted_sds
+from factorscope.core.exploratory.factoring import Factoring
+from factorscope.core.exploratory.hierarchy import level_columns
+from factorscope.core.exploratory.matching import assign, congruence, runner_up
 from factorscope.core.linalg import Array, diagonal, matrix_power
-from factorscope.core.matching import assign, congruence, runner_up
-from factorscope.core.pearson import weighted_products, weighted_sds
 from factorscope.core.resampling import Design, bootstrap
 from factorscope.data.dataset import Dataset
 from factorscope.data.source import set_aside
 from factorscope.errors import DataError, check_share, listing, plural, warn_all
+from factorscope.execution.replicates import Replicates, check_resampling
+from factorscope.execution.threads import all_cores
 
 if TYPE_CHECKING:
     from factorscope.analyses.hierarchy import Hierarchy
@@ -34,7 +34,7 @@ class Reference:
     """The full-sample solution that resamples are matched to."""
 
     sample: Sample
-    model: Model
+    model: Factoring
     loadings: Array
     weights: Array
     factors: list[str]
@@ -245,7 +245,7 @@ def score_stability(
     1.0
     """
     sample = prepare(set_aside(data, cluster, strata), cor, missing)
-    fit = fit_efa(sample, n_factors, Model(method, rotation))
+    fit = fit_efa(sample, n_factors, Factoring(method, rotation))
     solution = fit.solution.loadings[0], fit.weights.to_numpy(), fit.factors
     result = resample(
         Reference(sample, fit.model, *solution, {}, fit.describe(), fit.cautions),

@@ -8,20 +8,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from factorscope.analyses.cores import all_cores, one_blas_thread
 from factorscope.analyses.preparation import prepare
 from factorscope.analyses.result import Result
 from factorscope.analyses.sample import Sample
 from factorscope.analyses.vbfa_checks import Fault, anchor_faults, rotatable_factors
 from factorscope.analyses.vbfa_data import CompleteData, IncompleteData, reduce_sample
 from factorscope.core.fit_indices import chi_square_indices, likelihood_indices, normal_loglik, srmr
-from factorscope.core.information import null_space, trace_products
 from factorscope.core.linalg import Array, to_correlation
 from factorscope.core.missing import impute
-from factorscope.core.variational import Posterior, Variational
-from factorscope.core.variational_updates import Dependence, Design
+from factorscope.core.sem.information import null_space, trace_products
+from factorscope.core.variational.fitting import Posterior, Variational
+from factorscope.core.variational.updates import Dependence, Design
 from factorscope.data.dataset import Dataset
-from factorscope.data.designs import checked_q, checked_qe
 from factorscope.data.embeddings import Embeddings
 from factorscope.data.simulation import recovery
 from factorscope.errors import (
@@ -35,6 +33,8 @@ from factorscope.errors import (
     plural,
     warn_all,
 )
+from factorscope.execution.threads import all_cores, one_blas_thread
+from factorscope.models.designs import checked_q, checked_qe
 from factorscope.text import fit_line
 
 SPIKES = (0.01, 0.005, 0.002, 0.001)

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from factorscope.core.information import null_space
 from factorscope.core.linalg import Array
+from factorscope.core.sem.information import null_space
 from factorscope.errors import listing
 
 _SALIENT, _NEGLIGIBLE = 0.3, 0.1

@@ -6,13 +6,13 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from factorscope.analyses.sample import Rows, Sample
+from factorscope.analyses.sample import Cases, Sample
 from factorscope.core.abandoning import rounds
-from factorscope.core.fiml import Fiml
+from factorscope.core.correlation.fiml import Fiml
 from factorscope.core.fit_indices import normal_loglik
-from factorscope.core.likelihood import Likelihood
 from factorscope.core.linalg import Array, dependent_columns, to_correlation
-from factorscope.core.variational_updates import Moments
+from factorscope.core.sem.likelihood import Likelihood
+from factorscope.core.variational.updates import Moments
 
 _ROWS_PER_ITEM = 2.5
 
@@ -94,7 +94,7 @@ def reduce_sample(sample: Sample, n: int) -> CompleteData:
     return _REDUCED[sample]
 
 
-def _reduce_incomplete(rows: Rows) -> IncompleteData:
+def _reduce_incomplete(rows: Cases) -> IncompleteData:
     n, p = rows.values.shape
     fiml = rows.estimator if isinstance(rows.estimator, Fiml) else Fiml(rows.values)
     likelihood = fiml.likelihood()

@@ -4,23 +4,23 @@ from collections.abc import Callable
 from typing import Any
 
 from factorscope.analyses.cfa import Cfa
-from factorscope.analyses.comparability import Comparability
-from factorscope.analyses.comparison import Comparison
-from factorscope.analyses.comparison_data import ComparisonProfile
 from factorscope.analyses.edge_intervals import EdgeIntervals
 from factorscope.analyses.efa import Efa
 from factorscope.analyses.hierarchy import Hierarchy
 from factorscope.analyses.item_check import ItemCheck
+from factorscope.analyses.model_comparison import Comparison
 from factorscope.analyses.pefa import Pefa
 from factorscope.analyses.pruning import Pruning
+from factorscope.analyses.replication import Comparability
 from factorscope.analyses.result import Result
 from factorscope.analyses.retention import Retention
+from factorscope.analyses.retention_profile import ComparisonProfile
 from factorscope.analyses.stability import Stability
 from factorscope.analyses.vbfa import Vbfa
-from factorscope.charts.comparison import comparison_figure
 from factorscope.charts.figure import Figure
 from factorscope.charts.items import items_figure
 from factorscope.charts.loadings import efa_figure, vbfa_figure
+from factorscope.charts.model_comparison import comparison_figure
 from factorscope.charts.paths import cfa_figure
 from factorscope.charts.replication import replication_figure
 from factorscope.charts.retention import profile_figure, retention_figure, sweep_figure

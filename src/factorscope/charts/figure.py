@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from factorscope.characters import printable
-from factorscope.charts.grammar import Spec
+from factorscope.charts.grammar import VegaLite
 from factorscope.charts.theme import CONFIG, ON_PAPER
 
 if TYPE_CHECKING:
     import altair as alt
 
-Rows = list[dict[str, Any]]
+Records = list[dict[str, Any]]
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Figure:
     template
         Builds the specification, on named datasets, from the arguments in `shape`.
     data
-        Rows by dataset name. A row's `pick` is what a click on it selects.
+        Records by dataset name. A row's `pick` is what a click on it selects.
     params
         Values that the template's expressions use by name.
     size
@@ -39,8 +39,8 @@ class Figure:
         Whether the screen may narrow the plotting area to fit.
     """
 
-    template: Callable[..., Spec]
-    data: dict[str, Rows]
+    template: Callable[..., VegaLite]
+    data: dict[str, Records]
     params: dict[str, Any] = field(default_factory=dict)
     size: tuple[float, float] | None = None
     shape: tuple[Any, ...] = ()
@@ -69,12 +69,12 @@ class Figure:
         params = {name: "" if name == "selected" else value for name, value in self.params.items()}
         return replace(self, params=params)
 
-    def spec(self) -> Spec:
+    def spec(self) -> VegaLite:
         """Return a copy of the figure as Vega-Lite, with text that is safe to convert."""
         size = {"width": self.size[0], "height": self.size[1]} if self.size else {}
         return _printable(self.skeleton(self.params) | size | {"datasets": self.data})
 
-    def skeleton(self, values: dict[str, Any] | None = None) -> Spec:
+    def skeleton(self, values: dict[str, Any] | None = None) -> VegaLite:
         """Return the themed template, which stays the same while data and parameters change."""
         spec = self.template(*self.shape)
         params = {**dict.fromkeys(self.params, 0), **(values or {}), **ON_PAPER}
@@ -93,7 +93,7 @@ def _printable(value: Any) -> Any:
     return value
 
 
-def rows(**columns: Any) -> Rows:
+def rows(**columns: Any) -> Records:
     """Zip columns into JSON-ready rows: floats to four decimals, NaN as null."""
     lists = [plain(column) for column in columns.values()]
     return [dict(zip(columns, row, strict=True)) for row in zip(*lists, strict=True)]

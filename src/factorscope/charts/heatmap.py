@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from factorscope.charts.figure import Figure, Rows, plain, rows
-from factorscope.charts.grammar import Spec, at, derive, expr, marks, tooltip, where
+from factorscope.charts.figure import Figure, Records, plain, rows
+from factorscope.charts.grammar import VegaLite, at, derive, expr, marks, tooltip, where
 from factorscope.charts.theme import BLUE, CHARACTER_WIDTH, GREY, RED
 from factorscope.text import shorten, text_width
 
@@ -15,7 +15,7 @@ _GAP = 16
 
 
 @dataclass(frozen=True)
-class Block:
+class CellGroup:
     """One table of a heatmap.
 
     Attributes
@@ -46,7 +46,7 @@ def worded(labels: Mapping[str, str], items: Sequence[str], width: int = 46) -> 
 
 def heatmap(
     labels: Sequence[str],
-    blocks: Sequence[Block],
+    blocks: Sequence[CellGroup],
     *,
     cut: float = 1e9,
     caption: str = "",
@@ -66,7 +66,7 @@ def heatmap(
         row | {"x": left - 6, "align": "right", "size": size}
         for row in rows(y=y, text=labels)[::every]
     ]
-    cells: Rows = []
+    cells: Records = []
     x, keyed = left, False
     for block, own, slant in zip(blocks, names, slanted, strict=True):
         values, width = block.values.to_numpy(dtype=float), block.width
@@ -109,7 +109,7 @@ def _longest(texts: Sequence[str]) -> float:
     return round(max(map(text_width, texts), default=0) * CHARACTER_WIDTH * 0.93)
 
 
-def _key(block: Block, left: float, y: float, texts: Rows) -> Rows:
+def _key(block: CellGroup, left: float, y: float, texts: Records) -> Records:
     signed = (block.values.to_numpy(dtype=float) < 0).any()
     steps = np.array([-1, -0.5, 0.5, 1] if signed else [0.1, 0.25, 0.5, 1]) * block.full
     key = []
@@ -121,8 +121,8 @@ def _key(block: Block, left: float, y: float, texts: Rows) -> Rows:
     return key
 
 
-def _template() -> Spec:
-    unfold: list[Spec] = [
+def _template() -> VegaLite:
+    unfold: list[VegaLite] = [
         {"flatten": ["value", "strong"]},
         {"window": [{"op": "row_number", "as": "place"}], "groupby": ["x", "keyY"]},
         where("isValid(datum.value)"),
@@ -132,14 +132,14 @@ def _template() -> Spec:
     ]
     about = tooltip(row="Row", column="Column", text="Value")
     shade = "(datum.full ? min(abs(datum.value) / datum.full, 1) : 0)"
-    cell: Spec = {
+    cell: VegaLite = {
         "width": expr("datum.wide > 6 ? datum.wide - 1 : datum.wide"),
         "height": expr("datum.keyY ? 14 : high > 6 ? high - 1 : high"),
         "fill": expr(f"datum.full == 0 ? '{GREY}' : datum.value < 0 ? '{RED}' : '{BLUE}'"),
         "fillOpacity": expr(f"0.03 + (datum.numbers ? 0.72 : 0.97) * {shade}"),
     }
     strong = "(isValid(datum.strong) ? datum.strong : datum.full && abs(datum.value) >= cut)"
-    figures: Spec = {
+    figures: VegaLite = {
         "fontSize": expr("min(11, high - 3)"),
         "fontWeight": expr(f"{strong} ? 'bold' : 'normal'"),
         "opacity": expr(
@@ -148,12 +148,12 @@ def _template() -> Spec:
     }
     # Without numbers, a dash keeps the sign readable in greyscale.
     dash = where(f"!datum.numbers && datum.value < 0 && {shade} >= 0.2")
-    dash_look: Spec = {
+    dash_look: VegaLite = {
         "width": expr("datum.wide * 0.6"),
         "height": 1,
         "fill": expr("ink"),
     }
-    text: Spec = {
+    text: VegaLite = {
         "align": expr("datum.align || 'center'"),
         "angle": expr("datum.angle || 0"),
         "fontWeight": expr("datum.bold ? 'bold' : 'normal'"),
@@ -182,5 +182,5 @@ def matrix_heatmap(matrix: pd.DataFrame, *, full: float = 1.0, caption: str = ""
     p = len(matrix)
     side = float(np.clip(max(400 // p, min(520 // p, 9)), 3, 16))
     labels = [shorten(str(name), 22) for name in matrix.index]
-    block = Block(matrix, full=full, width=36 if p <= 12 else side)
+    block = CellGroup(matrix, full=full, width=36 if p <= 12 else side)
     return heatmap(labels, [block], caption=caption, height=20 if p <= 12 else side)

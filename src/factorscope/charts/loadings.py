@@ -8,7 +8,7 @@ import pandas as pd
 from factorscope.analyses.efa import Efa
 from factorscope.analyses.vbfa import Vbfa
 from factorscope.charts.figure import Figure
-from factorscope.charts.heatmap import Block, heatmap, worded
+from factorscope.charts.heatmap import CellGroup, heatmap, worded
 from factorscope.data.simulation import aligned_truth
 from factorscope.errors import check_share
 from factorscope.text import decimal
@@ -30,8 +30,8 @@ def efa_figure(result: Efa, *, cut: float = 0.3, sort: bool = True) -> Figure:
         else result.loadings.index.tolist()
     )
     blocks = [
-        Block(result.loadings.loc[items], "Loadings"),
-        Block(result.communalities.loc[items].to_frame("h²"), full=0),
+        CellGroup(result.loadings.loc[items], "Loadings"),
+        CellGroup(result.communalities.loc[items].to_frame("h²"), full=0),
         *true_block(result.sample.source, result.loadings.loc[items]),
     ]
     caption = f"Rotation: {result.model.rotation}. h² is the share of an item's variance explained."
@@ -41,10 +41,10 @@ def efa_figure(result: Efa, *, cut: float = 0.3, sort: bool = True) -> Figure:
 def vbfa_figure(result: Vbfa, *, tau: float = 0.5, wording: bool = True) -> Figure:
     """Draw the loadings and the open cells' PIPs, in bold where a loading is kept."""
     kept, items = result.pip >= check_share("tau", tau), result.q.index.tolist()
-    blocks = [Block(result.loadings.mask(result.q == 0), "Loadings", strong=kept, width=34)]
+    blocks = [CellGroup(result.loadings.mask(result.q == 0), "Loadings", strong=kept, width=34)]
     if (is_open := result.q == -1).to_numpy().any():
         pip = result.pip.where(is_open)
-        blocks.append(Block(pip, "Inclusion probability", strong=kept, width=34))
+        blocks.append(CellGroup(pip, "Inclusion probability", strong=kept, width=34))
     blocks += true_block(result.sample.source, result.loadings)
     labels = (
         worded(result.sample.source.labels, items) if wording else [item[:14] for item in items]
@@ -55,9 +55,9 @@ def vbfa_figure(result: Vbfa, *, tau: float = 0.5, wording: bool = True) -> Figu
     return heatmap(labels, blocks, caption=caption, height=19)
 
 
-def true_block(source: Any, loadings: pd.DataFrame) -> list[Block]:
+def true_block(source: Any, loadings: pd.DataFrame) -> list[CellGroup]:
     """Return the true loadings to stand beside a fit's, if the data were simulated."""
     if getattr(source, "truth", None) is None:
         return []
     true = aligned_truth(source.truth, loadings)[0]
-    return [Block(true.mask(true == 0), "Truth", width=34)]
+    return [CellGroup(true.mask(true == 0), "Truth", width=34)]

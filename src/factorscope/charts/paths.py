@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from factorscope.analyses.cfa import Cfa
-from factorscope.charts.figure import Figure, Rows
-from factorscope.charts.grammar import Spec, at, expr, label, marks, number, where
-from factorscope.charts.heatmap import Block, heatmap, matrix_heatmap, worded
+from factorscope.charts.figure import Figure, Records
+from factorscope.charts.grammar import VegaLite, at, expr, label, marks, number, where
+from factorscope.charts.heatmap import CellGroup, heatmap, matrix_heatmap, worded
 from factorscope.charts.loadings import true_block
 from factorscope.charts.theme import BLUE, CHARACTER_WIDTH, GREY, INK, PAPER, RED
 from factorscope.errors import check_choice
@@ -25,14 +25,14 @@ def cfa_figure(result: Cfa, *, view: str = "paths") -> Figure:
             result.residuals, full=0.2, caption=f"{warning}Observed minus implied correlations"
         )
     if view == "loadings":
-        blocks = [Block(result.loadings.mask(result.loadings == 0), "Standardised loadings")]
+        blocks = [CellGroup(result.loadings.mask(result.loadings == 0), "Standardised loadings")]
         labels = worded(result.sample.source.labels, result.model.items)
         return heatmap(
             labels, blocks + true_block(result.sample.source, result.loadings), caption=warning
         )
     nodes = _nodes(result)
-    curves: Rows = []
-    texts: Rows = []
+    curves: Records = []
+    texts: Records = []
     table = result.parameters.query("op != '~1' and lhs != rhs and est != 0")
     for number_, p in enumerate(table.itertuples()):
         a, b = nodes[p.lhs], nodes[p.rhs]
@@ -125,10 +125,10 @@ def _nodes(result: Cfa) -> dict[str, dict[str, Any]]:
     return {name: node | {"text": shorten(name, 18)} for name, node in nodes.items()}
 
 
-def _template() -> Spec:
+def _template() -> VegaLite:
     line = at() | {"detail": label("curve"), "order": number("order")}
     colour = expr(f"datum.negative ? '{RED}' : '{BLUE}'")
-    node: Spec = {
+    node: VegaLite = {
         "width": expr("datum.wide"),
         "height": expr("datum.is_item ? 18 : 26"),
         "cornerRadius": expr("datum.is_item ? 0 : 13"),

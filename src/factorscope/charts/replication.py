@@ -2,9 +2,19 @@
 
 import numpy as np
 
-from factorscope.analyses.comparability import Comparability
-from factorscope.charts.figure import Figure, Rows, plain, rows
-from factorscope.charts.grammar import Spec, derive, expr, label, marks, number, to, tooltip, where
+from factorscope.analyses.replication import Comparability
+from factorscope.charts.figure import Figure, Records, plain, rows
+from factorscope.charts.grammar import (
+    VegaLite,
+    derive,
+    expr,
+    label,
+    marks,
+    number,
+    to,
+    tooltip,
+    where,
+)
 from factorscope.charts.theme import AMBER, BLUE, COEFFICIENT, GREEN, GREY, INK
 from factorscope.errors import check_whole
 from factorscope.text import decimal
@@ -36,7 +46,7 @@ def replication_figure(
     draws, medians = result.draws[:_MOST_DOTS, 0, shown], result.medians[:, shown]
     minima = result.level_minima.to_numpy()[k_min - 1 :]
     lowest = np.fmin.reduce(draws, axis=None, initial=min(0.8, threshold - 0.05))
-    data: dict[str, Rows] = {
+    data: dict[str, Records] = {
         "splits": [{"x": float(a), "r": plain(r)} for a, r in zip(x, draws.T, strict=True)],
         "factors": rows(
             pick=ids,
@@ -67,7 +77,7 @@ def replication_figure(
     return Figure(_template, data, params, size, canvas=True, fluid=True)
 
 
-def _template() -> Spec:
+def _template() -> VegaLite:
     across = {"scale": {"domain": expr("[0, across]")}, "axis": None}
     x, span = {"x": number("x", **across)}, {"x": number("left", **across)} | to("right")
     # Nearly all that matters lies above .8, so the scale stretches towards 1.
@@ -83,12 +93,12 @@ def _template() -> Spec:
     about = tooltip(
         name="Factor", r=("Median correlation", ".3f"), phi=("Median congruence", ".3f")
     )
-    scatter: list[Spec] = [
+    scatter: list[VegaLite] = [
         {"flatten": ["r"]},
         {"window": [{"op": "row_number", "as": "order"}]},
         derive("x", "datum.x + 0.66 * (datum.order * 0.618034 % 1 - 0.5)"),
     ]
-    median: Spec = {
+    median: VegaLite = {
         "opacity": 1,
         "cursor": "pointer",
         "size": expr("(datum.pick === selected ? 2.4 : 1) * (datum.r >= threshold ? 75 : 130)"),

@@ -4,17 +4,27 @@ from typing import Any
 
 import numpy as np
 
-from factorscope.analyses.comparison_data import ComparisonProfile
 from factorscope.analyses.pefa import Pefa
 from factorscope.analyses.retention import CRITERIA, PARALLEL, Retention
-from factorscope.charts.figure import Figure, Rows, rows
-from factorscope.charts.grammar import Spec, derive, expr, label, marks, number, to, tooltip, where
+from factorscope.analyses.retention_profile import ComparisonProfile
+from factorscope.charts.figure import Figure, Records, rows
+from factorscope.charts.grammar import (
+    VegaLite,
+    derive,
+    expr,
+    label,
+    marks,
+    number,
+    to,
+    tooltip,
+    where,
+)
 from factorscope.charts.theme import AMBER, BLUE, GREEN, GREY, INK
 
 
 def retention_figure(result: Retention, *, selected: int | None = None) -> Figure:
     """Draw one small chart per criterion, with each suggestion ringed."""
-    points: Rows = []
+    points: Records = []
 
     def add(criterion: str, measure: str, series: dict[str, Any], band: Any = None) -> None:
         found = " and ".join(result.wording(name) for name in series if name in result.suggested)
@@ -72,13 +82,13 @@ def sweep_figure(result: Pefa) -> Figure:
     return Figure(_criteria_template, {"points": points}, {"selected": ""}, shape=shape)
 
 
-def _k_axis(k_max: int, k_min: int = 1) -> Spec:
+def _k_axis(k_max: int, k_min: int = 1) -> VegaLite:
     ticks = {"values": list(range(k_min, k_max + 1, 1 + k_max // 16)), "format": "d", "grid": False}
     scale = {"domain": [k_min - 0.5, k_max + 0.5], "nice": False, "zero": False}
     return {"scale": scale, "axis": ticks, "title": "Number of factors"}
 
 
-def _criteria_template(k_max: int, k_min: int = 1, width: int = 255) -> Spec:
+def _criteria_template(k_max: int, k_min: int = 1, width: int = 255) -> VegaLite:
     x, free = (
         {"x": number("pick", **_k_axis(k_max, k_min))},
         {"scale": {"zero": False}, "title": None},
@@ -157,8 +167,8 @@ def profile_figure(result: ComparisonProfile) -> Figure:
     return Figure(_profile_template, {"points": points}, size=(420, 240), shape=(len(ks),))
 
 
-def _profile_template(k_max: int) -> Spec:
-    def xy(field: str) -> Spec:
+def _profile_template(k_max: int) -> VegaLite:
+    def xy(field: str) -> VegaLite:
         y = number(field, title="Eigenvalue misfit (RMSR)")
         return {"x": number("pick", **_k_axis(k_max)), "y": y}
 

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from factorscope.charts.figure import Figure, Rows, rows
-from factorscope.charts.grammar import Spec, at, marks, number, tooltip, where
+from factorscope.charts.figure import Figure, Records, rows
+from factorscope.charts.grammar import VegaLite, at, marks, number, tooltip, where
 from factorscope.charts.theme import AMBER, BLUE, CHARACTER_WIDTH, GREY, INK
 from factorscope.text import shorten, text_width
 
@@ -32,7 +32,7 @@ def plane_figure(unrotated: pd.DataFrame, angle: float) -> Figure:
         if spot := next(clear, None):
             item["left"], item["top"] = spot
             placed.append((*spot, half))
-    axes: Rows = []
+    axes: Records = []
     for j, turn in enumerate(np.radians([angle, angle + 90]).tolist(), 1):
         dx, dy = RADIUS * float(np.cos(turn)), -RADIUS * float(np.sin(turn))
         ends = {"x": RADIUS - dx, "y": RADIUS - dy, "x2": RADIUS + dx, "y2": RADIUS + dy}
@@ -48,7 +48,7 @@ def plane_figure(unrotated: pd.DataFrame, angle: float) -> Figure:
     return Figure(_plane_template, data, size=(2 * RADIUS, 2 * RADIUS), canvas=True, draggable=True)
 
 
-def _plane_template() -> Spec:
+def _plane_template() -> VegaLite:
     layers = [
         # The larger, unseen ring keeps the picture from shifting as the handles move.
         marks("frame", "point", at(), size=(2 * RADIUS + 24) ** 2, opacity=0),
@@ -88,7 +88,7 @@ def criterion_figure(curve: pd.Series, angle: float, value: float) -> Figure:
     return Figure(_criterion_template, data, size=(230, 200))
 
 
-def _criterion_template() -> Spec:
+def _criterion_template() -> VegaLite:
     ticks = {"values": [-90, -45, 0, 45, 90]}
     x = number(
         "angle", title="Angle in degrees", scale={"domain": [-90, 90], "nice": False}, axis=ticks

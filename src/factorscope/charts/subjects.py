@@ -8,8 +8,8 @@ import pandas as pd
 
 from factorscope.analyses.stability import Stability
 from factorscope.charts.figure import Figure, rows
-from factorscope.charts.grammar import Spec, expr, label, marks, number, to
-from factorscope.charts.heatmap import Block, heatmap
+from factorscope.charts.grammar import VegaLite, expr, label, marks, number, to
+from factorscope.charts.heatmap import CellGroup, heatmap
 from factorscope.charts.theme import AMBER, BLUE, INK
 from factorscope.errors import DataError, check_choice
 from factorscope.text import decimal, shorten
@@ -49,18 +49,19 @@ def stability_figures(
     ordering = ordering.set_axis(names, axis=1).mask(np.eye(len(names), dtype=bool))
     facts = window[["score", "sd"]].set_axis(["Score", "SD"], axis=1)
     binned = _binned(frequencies)
-    ranks = Block(
+    ranks = CellGroup(
         binned, "Share of resamples at each rank", float(binned.max(axis=None)), ".0%", width=13
     )
     side = [
-        Block(facts, full=0),
-        Block(window[["top_freq"]].set_axis(["In top"], axis=1), format=".0%"),
+        CellGroup(facts, full=0),
+        CellGroup(window[["top_freq"]].set_axis(["In top"], axis=1), format=".0%"),
     ]
     return {
         "overview": _overview(table, window, places, top),
         "ranks": heatmap(names, [ranks, *side]),
         "ordering": heatmap(
-            names, [Block(ordering * 100, "Row above column, % of resamples", 100, ".0f", width=26)]
+            names,
+            [CellGroup(ordering * 100, "Row above column, % of resamples", 100, ".0f", width=26)],
         ),
         "rho": _rho(result.rho(factor)),
     }
@@ -113,8 +114,8 @@ def _overview(table: pd.DataFrame, window: pd.DataFrame, places: int, top: float
     return Figure(_overview_template, data, params, canvas=True)
 
 
-def _overview_template() -> Spec:
-    def x(axis: Spec) -> Spec:
+def _overview_template() -> VegaLite:
+    def x(axis: VegaLite) -> VegaLite:
         scale = {"domain": expr("[0.5, last]"), "nice": False}
         return {"x": number("rank", scale=scale, axis=axis | {"tickMinStep": 1})}
 
@@ -123,7 +124,7 @@ def _overview_template() -> Spec:
     axis = {"format": ".0%", "tickCount": 3, "title": "Share of resamples"}
     share = {"y": number("share", scale={"domain": [0, 1]}, axis=axis)}
     brush = {"params": [{"name": "brush", "select": {"type": "interval", "encodings": ["x"]}}]}
-    chosen: Spec = {"fill": AMBER, "stroke": INK, "strokeWidth": 0.5, "opacity": 1}
+    chosen: VegaLite = {"fill": AMBER, "stroke": INK, "strokeWidth": 0.5, "opacity": 1}
     scores = [
         marks(
             "subjects",
@@ -161,7 +162,7 @@ def _rho(rho: Any) -> Figure:
     )
 
 
-def _rho_template() -> Spec:
+def _rho_template() -> VegaLite:
     title = "Spearman's rho with the full-sample ranks"
     x = number("left", scale={"zero": False, "nice": False}, axis={"title": title, "tickCount": 4})
     bars = {"x": x, "y": number("count", title="Resamples"), "y2": {"datum": 0}} | to("right")

@@ -11,8 +11,8 @@ import numpy as np
 from factorscope.analyses.edge_intervals import EdgeIntervals
 from factorscope.analyses.hierarchy import Hierarchy
 from factorscope.analyses.pruning import Pruning
-from factorscope.charts.figure import Figure, Rows
-from factorscope.charts.grammar import Spec, at, derive, expr, marks, tooltip, where
+from factorscope.charts.figure import Figure, Records
+from factorscope.charts.grammar import VegaLite, at, derive, expr, marks, tooltip, where
 from factorscope.charts.theme import AMBER, BLUE, CHARACTER_WIDTH, GREY, INK, PAPER, RED
 from factorscope.charts.tree_layout import label_spots, place
 from factorscope.errors import check_share, check_whole, plural
@@ -70,7 +70,7 @@ def tree_figure(
     shares = (tree.loadings**2).mean(axis=0)
     unmatched = [] if pruning is None else pruning.unmatched.index.tolist()
     tags = [f"{factor}*" if factor in unmatched else factor for factor in ids]
-    nodes: Rows = [
+    nodes: Records = [
         {
             "pick": ids[j],
             "name": hierarchy.name(ids[j]),
@@ -145,12 +145,12 @@ def _edges(
     routes: dict[int, list[float]],
     grid: _Grid,
     kept: Any,
-) -> tuple[Rows, Rows]:
+) -> tuple[Records, Records]:
     """Return the straight pieces of all edges, which cross a row only in a lane, and the lowest
     piece of each edge that is strong enough for a label."""
     tree, ids, half = hierarchy.tree, hierarchy.factors, grid.height / 2
-    pieces: Rows = []
-    last: Rows = []
+    pieces: Records = []
+    last: Records = []
     for source, target in sorted(pairs, key=lambda pair: abs(tree.r[pair[0], pair[1]])):
         r, top = float(tree.r[source, target]), int(tree.level[source])
         points = [(grid.x(routes[source][-1]), grid.y(top) + half)]
@@ -165,7 +165,7 @@ def _edges(
     return pieces, last
 
 
-def _labels(edges: Rows, intervals: EdgeIntervals | None) -> Rows:
+def _labels(edges: Records, intervals: EdgeIntervals | None) -> Records:
     size = (22, 11) if intervals is None else (54, 23)
     ends = np.array([[e["x"], e["y"], e["x2"], e["y2"]] for e in edges]).reshape(-1, 4)
     spots = label_spots(ends, np.abs([edge["r"] for edge in edges]), size[0] + 2, size[1])
@@ -186,7 +186,7 @@ def _labels(edges: Rows, intervals: EdgeIntervals | None) -> Rows:
     return labels
 
 
-def _key(nodes: Rows, intervals: EdgeIntervals | None, y: float) -> dict[str, Rows]:
+def _key(nodes: Records, intervals: EdgeIntervals | None, y: float) -> dict[str, Records]:
     """Lay out the legend, with an entry only for the kinds of factor that occur."""
     entries: list[tuple[str, dict[str, Any]]] = [
         ("positive", {"r": 0.7}),
@@ -203,7 +203,7 @@ def _key(nodes: Rows, intervals: EdgeIntervals | None, y: float) -> dict[str, Ro
             f"Brackets are {intervals.conf:.0%} bootstrap intervals from {intervals.n_boot:,}"
             " resamples."
         )
-    key: Rows = []
+    key: Records = []
     x = 0.0
     for text, look in entries:
         key.append({"text": text, "x2": x + 24, "y2": y, **_box(x + 12, y, 24, 12), **look})
@@ -211,8 +211,8 @@ def _key(nodes: Rows, intervals: EdgeIntervals | None, y: float) -> dict[str, Ro
     return {"key": key, "caption": [{"x": 0, "y": y + 18, "more": more}]}
 
 
-def _template() -> Spec:
-    line: Spec = {
+def _template() -> VegaLite:
+    line: VegaLite = {
         "stroke": expr(f"datum.r < 0 ? '{RED}' : '{BLUE}'"),
         "strokeDash": expr("datum.r < 0 ? [5, 3] : [1, 0]"),
         "strokeWidth": expr("0.5 + 3.2 * datum.r * datum.r"),
@@ -220,7 +220,7 @@ def _template() -> Spec:
     }
     pruned = "datum.status == 'pruned'"
     chosen = "datum.pick === selected"
-    box: Spec = {
+    box: VegaLite = {
         "cornerRadius": 4,
         "fill": expr(f"{chosen} ? '{BLUE}' : {pruned} ? '{GREY}' : paper"),
         "fillOpacity": expr(f"{chosen} ? 0.25 : {pruned} ? 0.15 : 1"),
@@ -228,9 +228,9 @@ def _template() -> Spec:
         "strokeWidth": expr(f"{chosen} ? 2.5 : 1"),
         "strokeDash": expr(f"{pruned} ? [3, 2] : [1, 0]"),
     }
-    flag: Spec = {"shape": "triangle-up", "size": 110, "fill": AMBER, "opacity": 1}
+    flag: VegaLite = {"shape": "triangle-up", "size": 110, "fill": AMBER, "opacity": 1}
     flag |= {"stroke": INK, "strokeWidth": 0.7}
-    centred: Spec = {"lineHeight": 12, "dy": expr("-6 * (length(datum.lines) - 1) + 0.5")}
+    centred: VegaLite = {"lineHeight": 12, "dy": expr("-6 * (length(datum.lines) - 1) + 0.5")}
     corners, lines = at("left", "top", "right", "bottom"), at(text="lines")
     about = tooltip(name="Factor", variance="Variance explained", status="Status")
     edge = at("x", "y", "x2", "y2") | tooltip(source="From", target="To", r=("r", ".3f"))
@@ -241,7 +241,7 @@ def _template() -> Spec:
         " + '. Percentages are variance explained.', datum.more]",
     )
     unsure = where("datum.straddles")
-    frame: Spec = {"fill": AMBER, "fillOpacity": 0.25, "stroke": AMBER, "cornerRadius": 3}
+    frame: VegaLite = {"fill": AMBER, "fillOpacity": 0.25, "stroke": AMBER, "cornerRadius": 3}
     dimmed = expr(f"{pruned} ? 0.62 : 1")
     layers = [
         marks("edges", "rule", edge, strong, name="edge", **line),

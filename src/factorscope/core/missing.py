@@ -34,7 +34,7 @@ class Group(NamedTuple):
     pattern_of: Array
 
 
-class Block:
+class IncompleteRows:
     """A copy of some incomplete rows. `span` is their place in the order of `Holes`."""
 
     def __init__(self, values: Array, order: Array, span: slice) -> None:
@@ -104,7 +104,9 @@ class Holes:
         p = values.shape[1]
         cost = np.maximum(counts[rows] ** 2, p).cumsum() // max(CELLS, 4 * p * p)
         ends = np.flatnonzero(np.diff(cost, prepend=-1, append=-1))
-        self.blocks = each(partial(Block, values, rows), [slice(*pair) for pair in pairwise(ends)])
+        self.blocks = each(
+            partial(IncompleteRows, values, rows), [slice(*pair) for pair in pairwise(ends)]
+        )
 
     def expect(self, means: Array, precision: Array, weights: Array | None = None) -> Expected:
         """Sum over the incomplete rows, for (fits, items) means and weights for all rows."""

@@ -10,8 +10,8 @@ import pandas as pd
 
 from factorscope.characters import printable
 from factorscope.data.dataset import Dataset, as_frame, numeric_frame
-from factorscope.data.designs import q_from_anchors
 from factorscope.errors import DataError, listing, plural
+from factorscope.models.designs import q_from_anchors
 
 DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr, ndtri
 
+from factorscope.core.exploratory.matching import congruence
 from factorscope.core.linalg import Array, signs
-from factorscope.core.matching import congruence
 from factorscope.data.dataset import Dataset
 from factorscope.errors import DataError, check_choice, check_share, check_whole, listing
 from factorscope.text import call

@@ -12,10 +12,10 @@ from factorscope.characters import printable
 from factorscope.errors import check_choice
 from factorscope.export.files import content_of, save_as
 from factorscope.export.paged import latex, word
-from factorscope.export.tables import Table, tables_of
+from factorscope.export.tables import ApaTable, tables_of
 
 
-def _excel(tables: list[Table]) -> bytes:
+def _excel(tables: list[ApaTable]) -> bytes:
     from openpyxl import Workbook
     from openpyxl.styles import Alignment, Border, Font, Side
     from openpyxl.utils import get_column_letter
@@ -54,7 +54,7 @@ def _put(sheet: Any, row: int, column: int, value: Any) -> Any:
     return cell
 
 
-def html_table(table: Table, number: int) -> str:
+def html_table(table: ApaTable, number: int) -> str:
     """Return one table for a page."""
 
     def cell(tag: str, text: str, left: bool, bold: bool = False) -> str:
@@ -73,7 +73,11 @@ def html_table(table: Table, number: int) -> str:
     )
 
 
-_WRITERS: dict[str, Callable[[list[Table]], bytes]] = {"xlsx": _excel, "docx": word, "tex": latex}
+_WRITERS: dict[str, Callable[[list[ApaTable]], bytes]] = {
+    "xlsx": _excel,
+    "docx": word,
+    "tex": latex,
+}
 
 
 def render_tables(results: Iterable[Any], kind: str) -> bytes:

@@ -6,8 +6,8 @@ from html import escape
 from string import Template
 from typing import Any
 
-from factorscope.analyses.comparability import Comparability
 from factorscope.analyses.hierarchy import fit_hierarchy
+from factorscope.analyses.replication import Comparability
 from factorscope.assets import asset, script
 from factorscope.charts.figure import Figure
 from factorscope.charts.replication import replication_figure

@@ -7,7 +7,7 @@ import numpy as np
 from factorscope.characters import printable
 from factorscope.core.linalg import Array
 from factorscope.export.files import content_of
-from factorscope.export.tables import Column, Table
+from factorscope.export.tables import ApaTable, Column
 from factorscope.text import text_width
 
 # In points. A page with margins of an inch, and the space on each side of a cell.
@@ -38,7 +38,7 @@ _LATEX = str.maketrans(
 )
 
 
-def _layout(table: Table) -> tuple[float, Array]:
+def _layout(table: ApaTable) -> tuple[float, Array]:
     """Return a font size and the columns' widths. Headings wrap first, then text, never numbers."""
 
     def needs(column: Column) -> tuple[float, float, float]:
@@ -56,7 +56,7 @@ def _layout(table: Table) -> tuple[float, Array]:
     return _FONT * scale, widths * scale
 
 
-def word(tables: list[Table]) -> bytes:
+def word(tables: list[ApaTable]) -> bytes:
     """Return a Word file with a table on each page."""
     from docx import Document
     from docx.shared import Inches, Pt
@@ -79,7 +79,7 @@ def word(tables: list[Table]) -> bytes:
     return content_of(document)
 
 
-def _fill(grid: Any, table: Table) -> None:
+def _fill(grid: Any, table: ApaTable) -> None:
     from docx.oxml import parse_xml
     from docx.oxml.ns import nsdecls
     from docx.shared import Pt
@@ -107,7 +107,7 @@ def _fill(grid: Any, table: Table) -> None:
                 cell._tc.get_or_add_tcPr().append(element("tcBorders", rules))
 
 
-def latex(tables: list[Table]) -> bytes:
+def latex(tables: list[ApaTable]) -> bytes:
     """Return LaTeX tables that go on over the page, where a float would lose its last rows."""
     lines = [r"% Needs \usepackage{array,booktabs,longtable}."]
     for table in tables:

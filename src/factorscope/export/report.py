@@ -7,7 +7,7 @@ from factorscope.export.documents import html_table
 from factorscope.export.figures import render
 from factorscope.export.findings import Findings
 from factorscope.export.methods_text import methods_text
-from factorscope.export.tables import Column, Table, tables_of
+from factorscope.export.tables import ApaTable, Column, tables_of
 
 _SECTIONS = {
     "items": "Items",
@@ -88,7 +88,7 @@ def _notes(notes: list[str]) -> list[str]:
     return [f'<p class="note">{escape(note)}</p>' for note in notes]
 
 
-def _subject_table(findings: Findings) -> Table:
+def _subject_table(findings: Findings) -> ApaTable:
     options = findings.options["stability"]
     summary = (
         findings.results["stability"].summary(options["factor"], options["top"]).sort_values("rank")
@@ -105,6 +105,6 @@ def _subject_table(findings: Findings) -> Table:
         ),
         Column(f"In the top {options['top']:.0%}", summary["top_freq"].tolist(), 2),
     ]
-    return Table(
+    return ApaTable(
         f"Subjects on {options['factor']}", columns, "The last column is a share of resamples."
     )

@@ -6,10 +6,10 @@ from typing import Any
 
 import pandas as pd
 
-from factorscope.data.selection import is_identifier
 from factorscope.errors import DataError, check_choice
 from factorscope.export.cells import to_csv
 from factorscope.export.files import save_as
+from factorscope.reading.selection import is_identifier
 
 
 def scores_csv(result: Any, kind: str = "csv") -> bytes:

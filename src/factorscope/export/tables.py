@@ -9,16 +9,16 @@ from typing import Any
 import pandas as pd
 
 from factorscope.analyses.cfa import Cfa
-from factorscope.analyses.comparability import Comparability
-from factorscope.analyses.comparison import Comparison
-from factorscope.analyses.comparison_data import ComparisonProfile
 from factorscope.analyses.edge_intervals import EdgeIntervals
 from factorscope.analyses.efa import Efa
 from factorscope.analyses.hierarchy import Hierarchy
 from factorscope.analyses.item_check import ItemCheck
+from factorscope.analyses.model_comparison import Comparison
 from factorscope.analyses.pefa import Pefa
 from factorscope.analyses.pruning import Pruning
+from factorscope.analyses.replication import Comparability
 from factorscope.analyses.retention import TITLES, Retention
+from factorscope.analyses.retention_profile import ComparisonProfile
 from factorscope.analyses.stability import Stability
 from factorscope.analyses.vbfa import Vbfa
 from factorscope.charts.loadings import sorted_items
@@ -125,7 +125,7 @@ class Column:
 
 
 @dataclass(frozen=True)
-class Table:
+class ApaTable:
     title: str
     columns: list[Column]
     note: str = ""
@@ -138,7 +138,7 @@ class Table:
         )
 
 
-def tables_of(results: Iterable[Any]) -> list[Table]:
+def tables_of(results: Iterable[Any]) -> list[ApaTable]:
     """Return the tables of these results, in order."""
     return [
         table
@@ -148,14 +148,14 @@ def tables_of(results: Iterable[Any]) -> list[Table]:
     ]
 
 
-def _table(title: str, frame: pd.DataFrame, keys: str, note: str = "") -> Table:
+def _table(title: str, frame: pd.DataFrame, keys: str, note: str = "") -> ApaTable:
     flat, columns = frame.reset_index(), []
     for key in keys.split():
         if key in flat and (flat[key].notna().any() or flat.empty):
             heading = (_BOUNDED | _FINE | _OPEN | _WHOLE).get(key, key.capitalize())
             digits = 3 if key in _FINE else 2 if key in _BOUNDED or key in _OPEN else None
             columns.append(Column(heading, flat[key].tolist(), digits, key in _OPEN))
-    return Table(title, columns, note)
+    return ApaTable(title, columns, note)
 
 
 def _matrix(
@@ -164,12 +164,12 @@ def _matrix(
     note: str = "",
     labels: dict[str, str] | None = None,
     bold: float = 2,
-) -> Table:
+) -> ApaTable:
     names = frame.index.tolist()
     stub = [Column("Factor" if labels is None else "Item", names)]
     if labels and any(labels[name] != name for name in names):
         stub.append(Column("Wording", [labels[name] for name in names]))
-    return Table(
+    return ApaTable(
         title,
         stub
         + [Column(str(key), column.tolist(), 2, bold_from=bold) for key, column in frame.items()],
@@ -177,7 +177,7 @@ def _matrix(
     )
 
 
-def _loadings(title: str, fit: Any, loadings: pd.DataFrame, more: str = "") -> Table:
+def _loadings(title: str, fit: Any, loadings: pd.DataFrame, more: str = "") -> ApaTable:
     note = f"{fit.describe()}. Loadings of .30 or more are in bold. {more}".strip()
     return _matrix(title, loadings.loc[sorted_items(loadings)], note, fit.sample.source.labels, 0.3)
 
@@ -194,7 +194,7 @@ def _named(frame: pd.DataFrame, hierarchy: Hierarchy) -> pd.DataFrame:
     )
 
 
-def _hierarchy(h: Hierarchy) -> list[Table]:
+def _hierarchy(h: Hierarchy) -> list[ApaTable]:
     adjacent = h.edges[
         (h.edges["target_level"] == h.edges["source_level"] + 1) & (h.edges["r"].abs() >= 0.3)
     ]
@@ -215,7 +215,7 @@ def _hierarchy(h: Hierarchy) -> list[Table]:
     ]
 
 
-def _solution(fit: Efa | Vbfa | Cfa, more: list[Table]) -> list[Table]:
+def _solution(fit: Efa | Vbfa | Cfa, more: list[ApaTable]) -> list[ApaTable]:
     status = getattr(fit, "status", "ok")
     note = f"{fit_line(fit.fit)}." if status == "ok" else f"Not a sound fit: {status}."
     tables = [_loadings("Standardised Loadings", fit, fit.loadings, note)]
@@ -224,7 +224,7 @@ def _solution(fit: Efa | Vbfa | Cfa, more: list[Table]) -> list[Table]:
     return tables + more
 
 
-def _estimates(fit: Cfa, warning: str) -> Table:
+def _estimates(fit: Cfa, warning: str) -> ApaTable:
     note = f"{warning}SEs are robust to non-normality." if fit.robust else warning.strip()
     table = _table("Parameter Estimates", fit.parameters, "lhs op rhs est se std", note)
     # In small units, two decimals would print every estimate and SE as zero.
@@ -235,7 +235,7 @@ def _estimates(fit: Cfa, warning: str) -> Table:
     return replace(table, columns=columns)
 
 
-def _cfa(fit: Cfa) -> list[Table]:
+def _cfa(fit: Cfa) -> list[ApaTable]:
     warning = "" if fit.admissible else f"Not a sound fit: {fit.status}. "
     tables = [_estimates(fit, warning)]
     if fit.reliability["omega"].notna().any():
@@ -246,7 +246,7 @@ def _cfa(fit: Cfa) -> list[Table]:
     return _solution(fit, tables)
 
 
-def _comparison(result: Comparison) -> list[Table]:
+def _comparison(result: Comparison) -> list[ApaTable]:
     fit_keys, test_keys = "chisq df p rmsea cfi", "chisq df p"
     tests, fit_note, test_note = result.tests, "", ""
     if result.robust:
@@ -267,7 +267,7 @@ def _comparison(result: Comparison) -> list[Table]:
     ]
 
 
-_TABLES: dict[type, Callable[[Any], list[Table]]] = {
+_TABLES: dict[type, Callable[[Any], list[ApaTable]]] = {
     ItemCheck: lambda r: [
         _table("Items", r.items, "item label n mean sd skew missing kmo", f"{r.verdict}.")
     ],

@@ -4,7 +4,6 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-from factorscope.analyses.comparability import comparability
 from factorscope.analyses.defaults import (
     default_cor,
     default_depth,
@@ -15,6 +14,7 @@ from factorscope.analyses.defaults import (
 from factorscope.analyses.efa import efa
 from factorscope.analyses.hierarchy import MAX_LEVELS, ackwards
 from factorscope.analyses.item_check import check_items
+from factorscope.analyses.replication import comparability
 from factorscope.analyses.retention import suggest_k
 from factorscope.data.dataset import Dataset
 from factorscope.data.source import as_source

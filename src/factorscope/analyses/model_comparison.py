@@ -1,0 +1,325 @@
+"""Compare fitted models: which are nested, and which do the data favour."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import chdtrc
+
+from factorscope.analyses.cfa import Cfa
+from factorscope.analyses.cfa_fit import as_cfa
+from factorscope.analyses.efa import Efa
+from factorscope.analyses.result import Result
+from factorscope.analyses.sample import Sample
+from factorscope.analyses.vbfa import Vbfa
+from factorscope.core.fit_indices import discrepancy
+from factorscope.core.linalg import Array, to_correlation
+from factorscope.core.sem.information import null_space
+from factorscope.core.sem.structural import fit_to_matrix
+from factorscope.core.sem.structural_start import past_markers, starting_values
+from factorscope.data.dataset import Dataset
+from factorscope.errors import DataError, FactorscopeWarning, listing, plural, warn_all
+from factorscope.execution.threads import one_blas_thread
+from factorscope.text import SCALED, p_value
+
+_EXACT = 1e-7  # A discrepancy below this is a perfect fit.
+_TESTS = [
+    "restricted",
+    "general",
+    "relation",
+    "chisq",
+    "df",
+    "p",
+    "boundary",
+    "delta_aic",
+    "delta_bic",
+]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison(Result):
+    """Fits to the same rows and items, on one likelihood scale."""
+
+    fits: Mapping[str, Cfa | Vbfa]
+
+    @property
+    def robust(self) -> bool:
+        """Whether the fits, and so the difference tests, are scaled."""
+        return any(isinstance(fit, Cfa) and fit.robust for fit in self.fits.values())
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """Per model: its fit, and AIC and BIC as differences and weights among the sound fits."""
+        stats = pd.DataFrame(
+            [fit.fit for fit in self.fits.values()], pd.Index(self.fits, name="name")
+        )
+        keys = [
+            "chisq",
+            "chisq_scaled",
+            "df",
+            "p",
+            "p_scaled",
+            *(
+                index + kind
+                for index in ("rmsea", "cfi", "tli")
+                for kind in ("", "_scaled", "_robust")
+            ),
+            "srmr",
+            "loglik",
+            "n_params",
+            "aic",
+            "bic",
+        ]
+        table = stats[[key for key in keys if key in stats]].assign(
+            status=[fit.status for fit in self.fits.values()]
+        )
+        for name in ("aic", "bic"):
+            sound = table[name].where(table["status"] == "ok")
+            table[f"delta_{name}"] = sound - sound.min()
+            evidence = np.exp(-table[f"delta_{name}"] / 2)
+            table[f"{name}_weight"] = evidence / evidence.sum()
+        return table
+
+    @property
+    def reported(self) -> pd.DataFrame:
+        """The table with one version of each statistic: the scaled one, if the fits are robust."""
+        if not self.robust:
+            return self.table
+        return self.table.drop(columns=[*SCALED, *self.table.filter(like="_robust")])
+
+    @cached_property
+    def tests(self) -> pd.DataFrame:
+        """Per pair: the relation and, only if nested, the difference test.
+
+        `boundary` marks a restriction at the edge of the general model, where p is approximate.
+        The criteria's differences are restricted minus general.
+        """
+        ordered = sorted(self.fits, key=lambda name: -self.fits[name].fit["df"])
+        rows = [
+            {"restricted": a, "general": b} | _test(self.fits[a], self.fits[b])
+            for a, b in combinations(ordered, 2)
+        ]
+        return pd.DataFrame(rows, columns=_TESTS)
+
+    @property
+    def sentences(self) -> list[str]:
+        """For each pair, what the comparison does and does not show."""
+        return [self._sentence(test) for test in self.tests.itertuples()]
+
+    @property
+    def cautions(self) -> list[Warning]:
+        failed = {name: fit.status for name, fit in self.fits.items() if fit.status != "ok"}
+        return [
+            FactorscopeWarning(f"{name} is left out of the ranking ({why}).")
+            for name, why in failed.items()
+        ]
+
+    @property
+    def notes(self) -> list[str]:
+        return [*super().notes, *self.sentences]
+
+    def difference(self, test: Any) -> str:
+        """Write the difference test in a row of `tests`."""
+        name = "scaled Δχ²" if self.robust else "Δχ²"
+        return f"{name}({test.df:g}) = {test.chisq:,.1f}, {p_value(test.p)}"
+
+    def _sentence(self, test: Any) -> str:
+        a, b = test.restricted, test.general
+        if failed := [name for name in (a, b) if self.fits[name].status != "ok"]:
+            return (
+                f"{a} and {b} cannot be weighed against each other, because {failed[0]} is not a"
+                " sound fit."
+            )
+        if test.relation == "equivalent":
+            return (
+                f"{a} and {b} are equivalent: they imply the same correlations, so fit cannot"
+                " choose between them."
+            )
+        if test.relation == "not nested":
+            why = "are variational fits" if isinstance(self.fits[a], Vbfa) else "are not nested"
+            return (
+                f"{a} and {b} {why}, so there is no test; BIC favours"
+                f" {b if test.delta_bic > 0 else a} by {abs(test.delta_bic):,.1f}, which ranks them"
+                " but does not show that either fits."
+            )
+        if np.isnan(test.p):
+            return f"{a} is nested in {b}, but the difference is negative, so there is no test."
+        found = self.difference(test)
+        if test.boundary:
+            found += ", approximate at a boundary"
+        if test.p < 0.05:
+            return (
+                f"{a} is nested in {b} and fits worse ({found}); that does not show that {b} is"
+                " right."
+            )
+        return (
+            f"{a} is nested in {b} and fits no worse than chance allows ({found}); that does not"
+            " prove its restrictions."
+        )
+
+    def _heading(self) -> list[str]:
+        return [
+            f"Comparison of {plural(len(self.fits), 'model')}",
+            next(iter(self.fits.values())).describe(),
+        ]
+
+    def _table(self) -> pd.DataFrame:
+        tli = "tli_scaled" if self.robust else "tli"
+        return self.reported.drop(columns=["loglik", "aic", "bic", tli, "aic_weight"])
+
+
+def _test(restricted: Any, general: Any) -> dict[str, Any]:
+    a, b = restricted.fit, general.fit
+    result = {
+        "relation": "not nested",
+        "boundary": False,
+        "delta_aic": a["aic"] - b["aic"],
+        "delta_bic": a["bic"] - b["bic"],
+    }
+    boundary = _reproduces(general, restricted) if isinstance(general, Cfa) else None
+    if boundary is None:
+        return result
+    df, chisq = a["df"] - b["df"], a["chisq"] - b["chisq"]
+    if not df:
+        return result | {"relation": "equivalent"}
+    if restricted.robust:  # Satorra and Bentler (2001)
+        scaling = (a["df"] * a["scaling"] - b["df"] * b["scaling"]) / df
+        chisq = chisq / scaling if scaling > 0 else np.nan
+    sound = restricted.admissible and general.admissible and chisq > -1e-4
+    p = float(chdtrc(df, max(chisq, 0))) if sound else np.nan
+    return result | {"relation": "nested", "chisq": chisq, "df": df, "p": p, "boundary": boundary}
+
+
+@one_blas_thread()
+def _reproduces(general: Cfa, restricted: Cfa) -> bool | None:
+    """Fit one model to the other's implied covariances (Bentler and Satorra 2010).
+
+    Returns None if it cannot reproduce them; otherwise, whether only at the edge of its range.
+    """
+    order = restricted.sample.items.get_indexer(general.sample.items)
+    target, cells = restricted.optimum.implied.sigma[np.ix_(order, order)], general.model.cells
+    units = np.sqrt(np.outer(target.diagonal(), target.diagonal()))
+
+    def starts() -> Iterator[Array]:
+        yield general.optimum.implied.theta
+        yield past_markers(cells, target, starting_values(cells, target))
+
+    for start in starts():
+        fit = fit_to_matrix(cells, target, start)
+        if discrepancy(target / units, fit.implied.sigma / units) < _EXACT:
+            latent = fit.implied.c[cells.n_items :, cells.n_items :]
+            singular = latent.size and (
+                latent.diagonal().min() <= 0 or np.linalg.eigvalsh(to_correlation(latent))[0] < 1e-3
+            )
+            return bool(singular or null_space(fit.information(cells.free()), 1e-6).size)
+    return None
+
+
+def _check_same_data(names: tuple[str, str], first: Sample, second: Sample) -> None:
+    def refuse(difference: str) -> None:
+        raise DataError(
+            f"{names[0]} and {names[1]} cannot be compared: {difference}. Fit both to the same"
+            " data."
+        )
+
+    def only(kind: str, a: pd.Index, b: pd.Index) -> None:
+        for name, own, other in ((names[0], a, b), (names[1], b, a)):
+            if len(extra := own.difference(other, sort=False)):
+                refuse(f"only {name} has the {kind} {listing(extra, 5)}")
+
+    only("items", first.items, second.items)
+    if (
+        first.rows is not None
+        and second.rows is not None
+        and isinstance(first.source, Dataset)
+        and isinstance(second.source, Dataset)
+    ):
+        a, b = (
+            s.responses.loc[used, first.items]
+            for s, used in ((first.source, first.rows.used), (second.source, second.rows.used))
+        )
+        if len(a) != len(b):
+            ids = listing(a.index.symmetric_difference(b.index), 5)
+            refuse(
+                f"they use different rows ({len(a):,} and"
+                f" {len(b):,}{ids and '; not in both: ' + ids})"
+            )
+        if (
+            len(
+                {
+                    np.sort(pd.util.hash_pandas_object(t + 0.0, index=False)).tobytes()
+                    for t in (a, b)
+                }
+            )
+            > 1
+        ):
+            only("rows", a.index, b.index)
+            answers = np.sort([a.to_numpy(), b.to_numpy()], axis=1)
+            same = np.isclose(answers[0], answers[1], rtol=0, atol=0, equal_nan=True).all(axis=0)
+            where = "" if same.all() else f" on {listing(a.columns[~same])}"
+            refuse(f"the rows hold different answers{where}")
+    elif (first.rows is None) != (second.rows is None):
+        refuse("one is fitted to responses and the other to a matrix")
+    else:
+        order = second.items.get_indexer(first.items)
+        if first.n_obs != second.n_obs or not np.allclose(
+            first.matrix, second.matrix[np.ix_(order, order)]
+        ):
+            refuse("their matrices or sample sizes differ")
+
+
+def compare_fits(fits: Mapping[str, Any]) -> Comparison:
+    """Check that fits can be compared, and put exploratory ones on the confirmatory scale."""
+    if not fits:
+        raise DataError("Name the fits to compare: fs.compare(oblique=a, orthogonal=b).")
+    for name, fit in fits.items():
+        if not (isinstance(fit, Cfa | Vbfa) or (isinstance(fit, Efa) and fit.model.method == "ml")):
+            raise DataError(
+                f'{name} has no likelihood. Compare fits by cfa, vbfa or efa(method="ml").'
+            )
+    if len({isinstance(fit, Vbfa) for fit in fits.values()}) > 1:
+        raise DataError(
+            "Variational fits are compared only with each other. fs.cfa(data, fit) refits one as a"
+            " CFA."
+        )
+    robust = {fit.robust for fit in fits.values() if isinstance(fit, Cfa)}
+    if len(robust) > 1:
+        raise DataError("Some fits are robust and some are not. Fit all with the same robust=.")
+    (lead, first), *others = fits.items()
+    for name, fit in others:
+        _check_same_data((lead, name), first.sample, fit.sample)
+    same = {
+        name: as_cfa(fit, any(robust)) if isinstance(fit, Efa) else fit
+        for name, fit in fits.items()
+    }
+    if (
+        np.ptp([fit.observed.saturated for fit in same.values() if isinstance(fit, Cfa)] or [0])
+        > 1e-3
+    ):
+        raise DataError(
+            "Some fits are to covariances and some to correlations. Use one matrix for all."
+        )
+    return Comparison(same)
+
+
+def compare(**named_fits: Any) -> Comparison:
+    """Work out which models are nested, test those, and rank all by AIC and BIC.
+
+    Takes `cfa` fits and maximum-likelihood `efa` fits, or else `vbfa` fits, of the same data.
+
+    Examples
+    --------
+    >>> import factorscope as fs
+    >>> data = fs.datasets.holzinger()
+    >>> model = "visual =~ x1 + x2 + x3; textual =~ x4 + x5 + x6; speed =~ x7 + x8 + x9"
+    >>> higher = fs.cfa(data, model, variant="higher-order")
+    >>> fs.compare(oblique=fs.cfa(data, model), higher=higher).tests["relation"].item()
+    'equivalent'
+    """
+    result = compare_fits(named_fits)
+    warn_all(result.cautions)
+    return result

@@ -1,0 +1,291 @@
+"""Which factors come back in independent halves of the data (Everett 1983)."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from factorscope.analyses.hierarchy import Hierarchy, fit_hierarchy
+from factorscope.analyses.preparation import MIN_ROWS, prepare
+from factorscope.analyses.result import Result
+from factorscope.core.exploratory.factoring import Factoring
+from factorscope.core.exploratory.hierarchy import compare_halves, level_columns
+from factorscope.core.exploratory.retention import marker_loadings
+from factorscope.core.linalg import Array
+from factorscope.core.resampling import halves
+from factorscope.core.summaries import quantiles
+from factorscope.data.source import set_aside
+from factorscope.errors import (
+    DataError,
+    check_share,
+    listing,
+    plural,
+    warn_all,
+)
+from factorscope.execution.replicates import Replicates, check_resampling, failure_caution
+from factorscope.text import decimal, spans
+
+_SUPPORT_DRAWS = 1000
+_CLEAR = 0.9  # A floor with less support than this is a close call.
+
+
+@dataclass(frozen=True, eq=False)
+class Groups:
+    """Two groups of rows that take the place of random halves."""
+
+    name: str
+    labels: list[Hashable]
+    values: Array
+    weights: Array
+
+    def __str__(self) -> str:
+        sizes = zip(self.labels, self.weights.sum(axis=1), strict=True)
+        return f"{self.name} " + " against ".join(f"{label} (n = {n:,.0f})" for label, n in sizes)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparability(Result):
+    """How closely each factor of a hierarchy agrees between two halves of the data."""
+
+    hierarchy: Hierarchy
+    draws: Array  # (splits, r and phi, factors); NaN where a half could not be fitted.
+    seed: int
+    groups: Groups | None = None
+
+    @property
+    def n_splits(self) -> int:
+        return len(self.draws)
+
+    @property
+    def n_obs(self) -> int | None:
+        return self.hierarchy.n_obs
+
+    @cached_property
+    def coefficients(self) -> pd.DataFrame:
+        """One row per split and factor: score correlation `r` and congruence `phi`."""
+        ids = self.hierarchy.factors
+        return pd.DataFrame(
+            {
+                "split": np.repeat(np.arange(1, self.n_splits + 1), len(ids)),
+                "level": np.tile(self.hierarchy.tree.level, self.n_splits),
+                "factor": ids * self.n_splits,
+                "r": self.draws[:, 0].ravel(),
+                "phi": self.draws[:, 1].ravel(),
+            }
+        )
+
+    @cached_property
+    def summary(self) -> pd.DataFrame:
+        """Per factor, the median and minimum over the `n_ok` splits that could be fitted."""
+        lowest = np.fmin.reduce(self.draws)
+        columns = {
+            "level": self.hierarchy.tree.level,
+            "r_median": self.medians[0],
+            "r_min": lowest[0],
+            "phi_median": self.medians[1],
+            "phi_min": lowest[1],
+            "n_ok": np.isfinite(self.draws[:, 0]).sum(axis=0),
+        }
+        return pd.DataFrame(columns, index=pd.Index(self.hierarchy.factors, name="factor"))
+
+    @cached_property
+    def medians(self) -> Array:
+        """The median r and phi of every factor."""
+        return quantiles(np.moveaxis(self.draws, 0, -1), 0.5)[0]
+
+    @cached_property
+    def level_minima(self) -> pd.Series:
+        """Per level, the median coefficient of its weakest factor."""
+        index = pd.RangeIndex(1, self.hierarchy.k_max + 1, name="k")
+        return pd.Series(self._minima(self.medians[0]), index, name="r_median")
+
+    @cached_property
+    def trivial_levels(self) -> list[int]:
+        """The levels with a factor that is a single item, which would replicate in any data."""
+        loadings = self.hierarchy.tree.loadings
+        levels = range(1, self.hierarchy.k_max + 1)
+        return [k for k in levels if not marker_loadings(loadings[:, level_columns(k)], 2).all()]
+
+    def replicating(self, threshold: float = 0.9) -> list[int]:
+        """Return the levels whose every factor reaches `threshold` and is more than one item."""
+        passing = self._passing(self.level_minima.to_numpy(), threshold)
+        return (np.flatnonzero(passing) + 1).tolist()
+
+    def floor(self, threshold: float = 0.9) -> int:
+        """Return the deepest level that replicates, or 0."""
+        return max(self.replicating(threshold), default=0)
+
+    def floor_in_words(self, threshold: float = 0.9) -> str:
+        """Return the floor as '5', or as 'at least 5' if a deeper level could also replicate."""
+        floor = self.floor(threshold)
+        return f"at least {floor}" if self._open_ended(floor) else str(floor)
+
+    def floor_support(self, threshold: float = 0.9) -> pd.Series:
+        """Return how often each depth is the floor when the splits are themselves resampled.
+
+        This shows whether more splits could change the floor, not whether new data would.
+        """
+        passing = self._passing(self._resampled_minima, threshold)
+        floors = (passing * np.arange(1, self.hierarchy.k_max + 1)).max(axis=-1)
+        shares = np.bincount(floors, minlength=self.hierarchy.k_max + 1) / len(floors)
+        return pd.Series(shares, pd.RangeIndex(len(shares), name="floor"), name="share")
+
+    def weak(self, threshold: float = 0.9) -> list[str]:
+        """Return the ids of the factors whose median coefficient falls short of `threshold`."""
+        return [self.hierarchy.factors[j] for j in np.flatnonzero(~(self.medians[0] >= threshold))]
+
+    def verdict(self, threshold: float = 0.9) -> str:
+        """Say which levels replicate, which shallower ones fail, and whether the call is close."""
+        floor, passing = self.floor(threshold), self.replicating(threshold)
+        if len(passing) > 1:
+            text = f"Levels {spans(passing)} replicate"
+        else:
+            text = f"Level {floor} replicates" if floor else "No level replicates"
+        if self._open_ended(floor):
+            text = f"At least {text.lower()}"
+        elif len(passing) == 1:
+            text = f"Only {text.lower()}"
+        if self.groups:
+            text += f" across {self.groups.name}"
+        text += f" (r ≥ {decimal(threshold)})"
+        if failing := [k for k in range(1, floor) if k not in passing]:
+            text += f", but not level {spans(failing)}"
+        if trivial := [k for k in self.trivial_levels if self.level_minima[k] >= threshold]:
+            text += f"; level {spans(trivial)} agrees only with a single item for a factor"
+        support = self.floor_support(threshold)
+        if support[floor] < _CLEAR:
+            text += f"; a close call with a floor of {support.drop(floor).idxmax()}"
+        return text
+
+    def _passing(self, minima: Array, threshold: float) -> Array:
+        counts = ~np.isin(np.arange(1, self.hierarchy.k_max + 1), self.trivial_levels)
+        return (minima >= check_share("threshold", threshold)) & counts
+
+    def _open_ended(self, floor: int) -> bool:
+        """Say whether the floor is the last level tried, with items enough for another."""
+        return floor == self.hierarchy.k_max and 2 * (floor + 1) <= len(self.hierarchy.sample.items)
+
+    @cached_property
+    def _resampled_minima(self) -> Array:
+        values = self.draws[:, 0].T.astype(np.float32)
+        rng, n = np.random.default_rng(self.seed), self.n_splits
+        step = max(1, 2**22 // values.size)
+        sizes = [min(step, _SUPPORT_DRAWS - i) for i in range(0, _SUPPORT_DRAWS, step)]
+        medians = [
+            quantiles(values.take(rng.integers(n, size=(m, n)), axis=1), 0.5)[0] for m in sizes
+        ]
+        return self._minima(np.hstack(medians).T)
+
+    def _minima(self, medians: Array) -> Array:
+        starts = [level_columns(k).start for k in range(1, self.hierarchy.k_max + 1)]
+        return np.minimum.reduceat(medians, starts, axis=-1)
+
+    @property
+    def cautions(self) -> list[Warning]:
+        return self.hierarchy.cautions + failure_caution(self.draws, "split")
+
+    def _heading(self) -> list[str]:
+        design = self.groups or f"{plural(self.n_splits, 'random split')}, seed {self.seed}"
+        return [
+            f"Comparability: {design}",
+            self.hierarchy.describe(),
+            f"{self.verdict()}. The floor is {self.floor_in_words()}.",
+        ]
+
+    def _table(self) -> pd.DataFrame:
+        return self.summary
+
+
+def two_groups(hierarchy: Hierarchy, by: Any) -> Groups:
+    """Split the rows by a variable with two values; rows without a value join neither."""
+    hierarchy.sample.need_rows("Comparability")
+    column = hierarchy.sample.column("by", by)
+    codes, labels = pd.factorize(column, sort=True)
+    name = "groups" if column.name is None else str(column.name)
+    if len(labels) != 2:
+        raise DataError(
+            f"by needs exactly two groups, but {name} has {len(labels)}: {listing(labels)}. "
+            "Recode it into two."
+        )
+    return Groups(name, labels.tolist(), column.to_numpy(), 1.0 * (codes == [[0], [1]]))
+
+
+def split_replicates(hierarchy: Hierarchy, seed: int, groups: Groups | None) -> Replicates:
+    """Set up the splits of a hierarchy's rows; none is computed yet."""
+    rows = hierarchy.sample.need_rows("Comparability")
+    n, p = rows.values.shape
+    smaller = n // 2 if groups is None else int(groups.weights.sum(axis=1).min())
+    spanned = hierarchy.k_max if hierarchy.model.method == "pca" else p
+    if smaller < (needed := max(MIN_ROWS, spanned + 1)):
+        raise DataError(
+            f"Too few rows: one {'group' if groups else 'half'} has {smaller}, and "
+            f"this fit needs at least {needed}. Add rows, or use PCA with a lower k_max."
+        )
+    return Replicates(
+        partial(_splits, hierarchy, seed, groups),
+        2 * rows.cells,
+        50 if hierarchy.model.method == "pca" else 10,
+        2 * len(hierarchy.factors),
+        "n_splits",
+    )
+
+
+def _splits(hierarchy: Hierarchy, seed: int, groups: Groups | None, which: range) -> Array:
+    sample = hierarchy.sample
+    rows = sample.need_rows("Comparability")
+    matrices = rows.correlate(groups.weights if groups else halves(len(rows.values), seed, which))
+    if groups and (undefined := np.isnan(matrices).sum(axis=2)).any():
+        group, item = np.unravel_index(undefined.argmax(), undefined.shape)
+        raise DataError(
+            f"{sample.items[int(item)]} is constant or unanswered where {groups.name} is "
+            f"{groups.labels[group]}. Drop the item to compare these groups."
+        )
+    return compare_halves(hierarchy.tree, sample.matrix, matrices, hierarchy.model)
+
+
+def comparability(
+    data: Any,
+    k_max: int,
+    *,
+    n_splits: int = 200,
+    by: Any = None,
+    method: str = "pca",
+    rotation: str = "varimax",
+    cor: str = "pearson",
+    missing: str = "pairwise",
+    seed: int = 0,
+) -> Comparability:
+    """Fit every level in both halves of many random splits and compare the factors.
+
+    Parameters
+    ----------
+    data
+        Responses: a DataFrame, a 2-D array or a `Dataset`.
+    k_max
+        The deepest level.
+    n_splits
+        The number of random splits.
+    by
+        A column name, or one value per row, whose two groups replace the random halves.
+    method, rotation, cor, missing
+        As in `ackwards`.
+    seed
+        Split i depends only on this and on i.
+
+    Examples
+    --------
+    >>> import factorscope as fs
+    >>> fs.comparability(fs.datasets.bfi(), 5, by="gender").floor()
+    5
+    """
+    check_resampling("n_splits", n_splits, seed)
+    sample = prepare(set_aside(data, by), cor, missing)
+    hierarchy = fit_hierarchy(sample, k_max, Factoring(method, rotation))
+    groups = None if by is None else two_groups(hierarchy, by)
+    draws = split_replicates(hierarchy, seed, groups).take(1 if groups else n_splits, "Splits")
+    result = Comparability(hierarchy, draws, seed, groups)
+    warn_all(result.cautions)
+    return result

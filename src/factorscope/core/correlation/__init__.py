@@ -1,0 +1,1 @@
+"""Correlation matrices under case weights: Pearson, Spearman, polychoric and FIML."""

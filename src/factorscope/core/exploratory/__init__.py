@@ -1,0 +1,1 @@
+"""Extraction, rotation, matching, hierarchies, pruning and retention."""

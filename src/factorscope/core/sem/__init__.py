@@ -1,0 +1,1 @@
+"""Covariance structures: their likelihood, its optimum and inference."""

@@ -1,0 +1,1 @@
+"""Partially confirmatory factor analysis by variational Bayes."""

@@ -1,0 +1,1 @@
+"""Threads, chunks, memory limits and progress."""

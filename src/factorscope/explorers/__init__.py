@@ -1,1 +1,0 @@
-"""The workbench: one state, a cache, a background runner and one module per panel."""

@@ -1,0 +1,1 @@
+"""Model syntax, the parameter table and Q matrices."""

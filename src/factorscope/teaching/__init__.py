@@ -1,0 +1,1 @@
+"""The playground, the rotation explorer and the lessons."""

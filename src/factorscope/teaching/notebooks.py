@@ -1,0 +1,78 @@
+"""Writable copies of the notebooks that ship with the package. None is ever overwritten."""
+
+from collections.abc import Iterator
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from factorscope.assets import asset
+from factorscope.reading.files import read
+
+_BUNDLED = "fs.datasets.bfi()"
+
+
+def copy_lessons(folder: Path) -> Iterator[str]:
+    """Copy the lessons, and say what became of each."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for lesson in sorted(asset("examples").glob("lesson-*.ipynb")):
+        try:
+            with (folder / lesson.name).open("xb") as output:
+                output.write(lesson.read_bytes())
+            yield f"Copied {folder / lesson.name}"
+        except FileExistsError:
+            yield f"Kept your {folder / lesson.name}"
+
+
+def app_notebook(file: Path | None, folder: Path) -> Path:
+    """Write a notebook that shows the workbench and nothing else."""
+    import nbformat
+
+    source = _BUNDLED if file is None else read(file).origin
+    cell = nbformat.v4.new_code_cell(
+        "import factorscope as fs\n"
+        "from factorscope.workbench.widgets.catch_up import CatchUp\n"
+        f"wb = fs.explore({source})\n"
+        "display(wb.widget, CatchUp(wb.widget))"
+    )
+    kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
+    nbformat.write(
+        nbformat.v4.new_notebook(cells=[cell], metadata={"kernelspec": kernel}),
+        folder / "factorscope.ipynb",
+    )
+    return folder / "factorscope.ipynb"
+
+
+def tour_copy(file: Path | None, folder: Path) -> Path:
+    """Return a notebook in `folder` for this file, writing one only under a free name."""
+    import nbformat
+
+    notebook: Any = nbformat.read(asset("examples", "tour.ipynb"), 4)
+    origin = None
+    if file is not None:
+        read(file)
+        path = file.expanduser().resolve()
+        origin = (path.relative_to(folder) if path.is_relative_to(folder) else path).as_posix()
+        notebook.cells = [c for c in notebook.cells if "bundled" not in c.metadata.get("tags", [])]
+        for cell in notebook.cells:
+            cell.source = cell.source.replace(_BUNDLED, f"fs.read({origin!r})")
+    notebook.metadata["factorscope"] = {"data": origin}
+    stem = f"factorscope-{file.stem if file else 'tour'}"
+    for number in count(1):
+        target = folder / (f"{stem}.ipynb" if number == 1 else f"{stem}-{number}.ipynb")
+        try:
+            with target.open("x", encoding="utf-8") as output:
+                nbformat.write(notebook, output)
+        except FileExistsError:
+            if not _is_copy_for(target, origin):
+                continue
+        break
+    return target
+
+
+def _is_copy_for(path: Path, origin: str | None) -> bool:
+    import nbformat
+
+    try:
+        return bool(nbformat.read(path, 4).metadata.get("factorscope") == {"data": origin})
+    except (OSError, ValueError, AttributeError, nbformat.ValidationError):
+        return False

@@ -1,0 +1,1 @@
+"""Linked panels over one session."""

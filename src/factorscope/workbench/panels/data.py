@@ -1,0 +1,44 @@
+"""The items before any factoring: answers, missingness, correlations and KMO."""
+
+import pandas as pd
+
+from factorscope.charts.figure import Figure
+from factorscope.charts.heatmap import matrix_heatmap
+from factorscope.charts.items import items_figure
+from factorscope.workbench.exporting import Exporting
+from factorscope.workbench.panels.panel import Panel
+from factorscope.workbench.widgets.chart_host import ChartHost
+from factorscope.workbench.widgets.controls import row
+from factorscope.workbench.widgets.item_picker import ItemPicker
+
+_MOST_ITEMS = 300
+
+
+class DataPanel(Panel):
+    def __init__(self, state: Exporting) -> None:
+        self._items, self._matrix = ChartHost("items"), ChartHost("correlations")
+        self._picker = ItemPicker(state)
+        body = row(self._items, self._matrix, style="gallery")
+        super().__init__(state, [], body, editor=self._picker.widget)
+
+    def draw(self) -> str:
+        self._picker.draw()
+        result = self.state.item_check
+        self.notes = [*getattr(result.source, "notes", ()), *result.notes]
+        drawable = len(result.items) <= _MOST_ITEMS
+        self._items.show(items_figure(result) if drawable else None)
+        if result.sample is None or not drawable:
+            self._matrix.show(None)
+            return (
+                "These items cannot be analysed as they are."
+                if drawable
+                else f"The charts show up to {_MOST_ITEMS} items."
+            )
+        matrix = pd.DataFrame(result.sample.matrix, result.sample.items, result.sample.items)
+        self._matrix.show(matrix_heatmap(matrix, caption="Item correlations"))
+        if pd.isna(result.kmo):
+            return f"{result.verdict}."
+        return f"{result.verdict}. A KMO above .60 means that the items share enough to factor."
+
+    def figure(self) -> Figure:
+        return items_figure(self.state.item_check)

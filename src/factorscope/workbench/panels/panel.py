@@ -1,0 +1,51 @@
+"""What all panels share: an opening sentence, errors as text, and a busy look."""
+
+from abc import ABC, abstractmethod
+from html import escape
+from typing import Any
+
+from factorscope.charts.figure import Figure
+from factorscope.workbench.engine import Pending
+from factorscope.workbench.state import State
+from factorscope.workbench.widgets.controls import column, complaint, html, notes_html, row
+
+
+class Panel(ABC):
+    """A panel reads the state in `draw`; it never talks to another panel."""
+
+    def __init__(self, state: State, controls: list[Any], body: Any, editor: Any = None) -> None:
+        """`editor` stands beside the body, and stays usable while the body waits or fails."""
+        self.state = state
+        self._lead = html("lead")
+        self.notes: list[str] = []  # Set in `draw`; shown above the views.
+        self._notes = html("notes")
+        self._body = column(self._notes, body, style="body")
+        self.widget = column(
+            self._lead,
+            row(*controls),
+            self._body if editor is None else row(editor, self._body, style="editing"),
+            style="panel",
+        )
+
+    @abstractmethod
+    def draw(self) -> str:
+        """Update the views and return one plain sentence that says what they show."""
+
+    @abstractmethod
+    def figure(self) -> Figure:
+        """Return the panel's main figure for the current settings."""
+
+    def refresh(self) -> None:
+        """Draw what is ready. Until then the last picture stays, faded; an error removes it."""
+        look = ["fs-body"]
+        try:
+            self._lead.value = escape(self.draw())
+            self._notes.value = notes_html(self.notes)
+        except Pending:
+            look.append("fs-busy")
+            if not self._lead.value or "fs-error" in self._lead.value:
+                self._lead.value = "Computing…"
+        except Exception as error:
+            look.append("fs-failed")
+            self._lead.value = complaint(error)
+        self._body._dom_classes = look

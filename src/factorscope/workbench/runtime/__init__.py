@@ -1,0 +1,1 @@
+"""The cache of results, and the worker that fills it."""

@@ -1,0 +1,208 @@
+"""Controls tied to a setting, and the small pieces that panels are laid out with."""
+
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+from html import escape
+from typing import Any
+
+import anywidget
+import ipywidgets as ui
+import numpy as np
+import traitlets
+
+from factorscope.assets import asset
+from factorscope.errors import DataError
+from factorscope.workbench.settings import CHOSEN
+
+
+class Styles(anywidget.AnyWidget):
+    """Brings the style sheet to the page."""
+
+    _esm = "export default { render() {} }"
+    _css = asset("widgets", "workbench.css")
+
+
+def styled(widget: Any, *classes: str) -> Any:
+    """Give a widget CSS classes, each prefixed with `fs-`."""
+    for name in classes:
+        widget.add_class(f"fs-{name}")
+    return widget
+
+
+def row(*children: Any, style: str = "row") -> Any:
+    """Put widgets side by side; they wrap on a narrow page."""
+    return styled(ui.Box(children), style)
+
+
+def column(*children: Any, style: str = "column") -> Any:
+    """Put widgets one below another."""
+    return styled(ui.VBox(children), style)
+
+
+def html(style: str) -> Any:
+    """Return an empty text area; what goes into it must be escaped."""
+    return styled(ui.HTML(), style)
+
+
+def complaint(error: Exception) -> str:
+    """Return an error as one sentence of HTML."""
+    text = str(error)
+    if not isinstance(error, DataError):
+        text = f"This could not be computed ({type(error).__name__}: {text})."
+    return f'<span class="fs-error" role="alert">{escape(text)}</span>'
+
+
+def notes_html(notes: Iterable[str]) -> str:
+    """Return notes as lines of HTML, without repeats."""
+    return "".join(f'<div class="fs-note">{escape(note)}</div>' for note in dict.fromkeys(notes))
+
+
+def table_html(headings: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
+    """Return text as an HTML table."""
+
+    def line(tag: str, cells: Iterable[str]) -> str:
+        return f"<tr>{''.join(f'<{tag}>{escape(cell)}</{tag}>' for cell in cells)}</tr>"
+
+    body = "".join(line("td", row) for row in rows)
+    return f"<div><table>{line('th', headings)}{body}</table></div>"
+
+
+def help_for(state: traitlets.HasTraits, name: str) -> str:
+    """Return a setting's one-line explanation."""
+    setting = getattr(type(state), name)
+    return str(setting.__doc__) if isinstance(setting, property) else setting.help
+
+
+def explained(control: Any, label: str, explanation: str) -> Any:
+    """Give a control its label and its one-line explanation."""
+    control.description, control.tooltip = label, explanation
+    if isinstance(control, ui.Dropdown | ui.Text):  # With a label, these ignore their tooltip.
+        control.description_allow_html = True
+        control.description = f'<span title="{escape(explanation)}">{escape(label)}</span>'
+    return control
+
+
+def bind(state: traitlets.HasTraits, name: str, label: str, control: Any) -> Any:
+    """Keep a control and a setting equal, whichever changes."""
+    explained(control, label, help_for(state, name))
+    quiet = False
+
+    def show(_change: Any = None) -> None:
+        nonlocal quiet
+        value, quiet = getattr(state, name), True
+        try:
+            # Python may set a value that the control does not offer; it must not be clipped.
+            if hasattr(control, "max"):
+                control.max = max(control.max, np.max(value).item())
+                control.min = min(control.min, np.min(value).item())
+            control.value = value
+        finally:
+            quiet = False
+
+    def store(change: Any) -> None:
+        if not quiet:
+            setattr(state, name, change.new)
+
+    show()
+    state.observe(show, name)
+    control.observe(store, "value")
+    return styled(control, "control", name)
+
+
+def slider(
+    state: traitlets.HasTraits, name: str, label: str, low: float, high: float, step: float = 1
+) -> Any:
+    """Return a slider for a whole number or, with a fractional step, a coefficient."""
+    kind = ui.IntSlider if isinstance(step, int) else ui.FloatSlider
+    return bind(state, name, label, kind(min=low, max=high, step=step))
+
+
+def choice(state: traitlets.HasTraits, name: str, label: str, options: Mapping[Any, str]) -> Any:
+    """Return a drop-down list of values, each shown by its text."""
+    pairs = [(text, value) for value, text in options.items()]
+    return bind(state, name, label, ui.Dropdown(options=pairs))
+
+
+class Menu:
+    """A drop-down list for a setting whose options depend on the data or the results."""
+
+    def __init__(self, state: traitlets.HasTraits, name: str, label: str) -> None:
+        self._state, self._name, self._quiet = state, name, False
+        dropdown = explained(ui.Dropdown(), label, help_for(state, name))
+        self.widget = styled(dropdown, "control", name.removeprefix(CHOSEN))
+        dropdown.observe(self._store, "value")
+
+    def offer(self, options: Mapping[Any, str]) -> None:
+        """Show these options, with the setting's value chosen."""
+        value = getattr(self._state, self._name)
+        options = {**options, value: options.get(value, str(value))}
+        pairs = tuple((text, key) for key, text in options.items())
+        self._quiet = True  # New options reset the value, which is not the user's doing.
+        with self.widget.hold_sync():
+            if pairs != self.widget.options:
+                self.widget.options = pairs
+            self.widget.index = list(options).index(value)
+        self._quiet = False
+
+    def _store(self, change: Any) -> None:
+        if not self._quiet:
+            setattr(self._state, self._name, change.new)
+
+
+class AutomaticSlider:
+    """A slider that shows an automatic value until it is moved, with a button to go back."""
+
+    def __init__(self, state: traitlets.HasTraits, name: str, label: str, control: Any) -> None:
+        self._state, self._name, self._quiet = state, name, False
+        self._slider = styled(
+            explained(control, label, help_for(state, CHOSEN + name)), "control", name
+        )
+        self._back = button(
+            "Auto", "Let the data decide again.", partial(setattr, state, name, None)
+        )
+        self.widget = row(self._slider, styled(self._back, "auto"), style="automatic")
+        control.observe(self._store, "value")
+
+    def show(self, value: Any, most: int) -> None:
+        """Show the value in force on a track that reaches `most`, or further if it must."""
+        self._quiet = True
+        self._slider.max = max(most, np.max(value).item())
+        self._slider.value = value
+        self._quiet = False
+        self._back.disabled = getattr(self._state, CHOSEN + self._name) is None
+
+    def _store(self, change: Any) -> None:
+        if not self._quiet:
+            setattr(self._state, self._name, change.new)
+
+
+def toggle(state: traitlets.HasTraits, name: str, label: str) -> Any:
+    """Return a tick box."""
+    return bind(state, name, label, ui.Checkbox(indent=False))
+
+
+def ticks(state: traitlets.HasTraits, name: str, options: Mapping[str, str]) -> Any:
+    """Return a tick box for each value that a setting's tuple can hold."""
+    boxes = {key: ui.Checkbox(description=text, indent=False) for key, text in options.items()}
+
+    def show(_change: Any = None) -> None:
+        for key, box in boxes.items():
+            box.value = key in getattr(state, name)
+
+    def store(key: str, change: Any) -> None:
+        if change.new != (key in (now := set(getattr(state, name)))):
+            setattr(state, name, now ^ {key})
+
+    show()
+    state.observe(show, name)
+    for key, box in boxes.items():
+        box.tooltip = help_for(state, name)
+        styled(box, "control", key).observe(partial(store, key), "value")
+    return row(*boxes.values())
+
+
+def button(label: str, explanation: str, action: Callable[[], None]) -> Any:
+    """Return a button."""
+    control = styled(ui.Button(description=label, tooltip=explanation), "control", "button")
+    control.on_click(lambda _: action())
+    return control
