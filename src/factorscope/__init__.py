@@ -13,11 +13,13 @@ from factorscope.analyses.pefa import Pefa, pefa
 from factorscope.analyses.preparation import correlations
 from factorscope.analyses.pruning import Pruning
 from factorscope.analyses.replication import Comparability, comparability
-from factorscope.analyses.retention import Retention, suggest_k
+from factorscope.analyses.retention import Retention
+from factorscope.analyses.retention_fit import suggest_k
 from factorscope.analyses.retention_profile import ComparisonProfile, comparison_data
 from factorscope.analyses.stability import Stability
 from factorscope.analyses.stability_fit import score_stability
-from factorscope.analyses.vbfa import Vbfa, vbfa
+from factorscope.analyses.vbfa import Vbfa
+from factorscope.analyses.vbfa_fit import vbfa
 from factorscope.data import datasets
 from factorscope.data.correlations import Correlations
 from factorscope.data.dataset import Dataset
@@ -30,6 +32,8 @@ from factorscope.reading.paper_tables import read_correlations
 from factorscope.reading.recoding import recode
 
 if TYPE_CHECKING:
+    from factorscope.data.source import DataLike
+    from factorscope.models.designs import QLike
     from factorscope.teaching.playground import Playground
     from factorscope.teaching.rotation_explorer import RotationExplorer
     from factorscope.workbench.bench import Workbench
@@ -87,7 +91,7 @@ __all__ = [
 ]
 
 
-def explore(data: Any = None, **settings: Any) -> "Workbench":
+def explore(data: "DataLike | None" = None, **settings: Any) -> "Workbench":
     """Open the workbench on `data`, or on the bundled Big Five set.
 
     Any workbench setting can be given by keyword, such as `k_range=(1, 6)`.
@@ -97,7 +101,7 @@ def explore(data: Any = None, **settings: Any) -> "Workbench":
     return Workbench(datasets.bfi() if data is None else data, **settings)
 
 
-def q_grid(q: Any, *, symmetric: bool = False) -> "QGrid":
+def q_grid(q: "QLike", *, symmetric: bool = False) -> "QGrid":
     """Return an editable grid on a Q matrix, or with `symmetric` on a `qe`. Read it as `.value`."""
     from factorscope.workbench.widgets.q_grid import QGrid
 
@@ -114,7 +118,7 @@ def playground(*, hide_truth: bool = False, seed: int = 0, **settings: Any) -> "
     return Playground(hide_truth=hide_truth, seed=seed, **settings)
 
 
-def rotation_explorer(data: Any = None, **options: Any) -> "RotationExplorer":
+def rotation_explorer(data: "DataLike | None" = None, **options: Any) -> "RotationExplorer":
     """Turn two axes through the loadings of `efa(data, 2, **options)`; by default, of ten items."""
     from factorscope.teaching.rotation_explorer import RotationExplorer
 

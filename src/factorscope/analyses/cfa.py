@@ -27,6 +27,7 @@ from factorscope.core.sem.structural_tests import (
     modification_indices,
     satorra_bentler,
 )
+from factorscope.data.copies import cached_copy
 from factorscope.data.dataset import Dataset
 from factorscope.data.simulation import recovery
 from factorscope.errors import ConvergenceWarning, HeywoodWarning, listing, plural
@@ -35,17 +36,24 @@ from factorscope.models.measurement import Measurement
 from factorscope.text import fit_line
 
 if TYPE_CHECKING:
-    from factorscope.analyses.cfa_fit import Observed
+    from factorscope.analyses.cfa_fit import CfaSpec, Observed
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Cfa(Result):
     """Estimates are on the items' own scales; `loadings` and `phi` are standardised."""
 
+    spec: "CfaSpec"
     observed: "Observed"
-    model: Measurement
     optimum: Optimum
-    robust: bool
+
+    @property
+    def model(self) -> Measurement:
+        return self.spec.model
+
+    @property
+    def robust(self) -> bool:
+        return self.spec.robust
 
     @property
     def sample(self) -> Sample:
@@ -85,7 +93,7 @@ class Cfa(Result):
             return "inadmissible: the correlations of the factors or residuals cannot all hold"
         return "ok" if self._identified else "not identified at these estimates"
 
-    @cached_property
+    @cached_copy
     def parameters(self) -> pd.DataFrame:
         """Every parameter with its estimate, SE and standardised value. Fixed ones have SE 0."""
         cells, implied = self.model.cells, self.optimum.implied
@@ -115,7 +123,7 @@ class Cfa(Result):
         }
         return pd.concat([table, pd.DataFrame(intercepts)], ignore_index=True)
 
-    @cached_property
+    @cached_copy
     def loadings(self) -> pd.DataFrame:
         """Standardised loadings of the items, on the factors that have any."""
         p, sd = len(self.model.items), self._sd
@@ -124,14 +132,14 @@ class Cfa(Result):
             :, values.any(axis=0)
         ]
 
-    @cached_property
+    @cached_copy
     def phi(self) -> pd.DataFrame:
         """The correlations of all factors."""
         values = self.optimum.implied.c / np.outer(self._sd, self._sd)
         p = len(self.model.items)
         return pd.DataFrame(values[p:, p:], self.model.factors, self.model.factors)
 
-    @cached_property
+    @cached_copy
     def residuals(self) -> pd.DataFrame:
         """Observed minus implied correlations."""
         values = to_correlation(self.observed.covariance) - to_correlation(
@@ -139,7 +147,7 @@ class Cfa(Result):
         )
         return pd.DataFrame(values, self.sample.items, self.sample.items)
 
-    @cached_property
+    @cached_copy
     def fit(self) -> dict[str, float]:
         """Fit statistics; NaN if the fit did not converge.
 
@@ -170,7 +178,7 @@ class Cfa(Result):
             for key, value in stats.items()
         }
 
-    @cached_property
+    @cached_copy
     @all_cores()
     def modification_indices(self) -> pd.DataFrame:
         """Per fixed parameter, the drop in chi-square (`mi`) and its change (`epc`) if freed."""
@@ -207,7 +215,7 @@ class Cfa(Result):
             .sort_values("mi", ascending=False, ignore_index=True)
         )
 
-    @cached_property
+    @cached_copy
     @all_cores()
     def scores(self) -> pd.DataFrame:
         """Regression scores of the rows fitted, each from the answers that it has."""
@@ -219,7 +227,7 @@ class Cfa(Result):
         values[rows.used] = deviations @ (point.precision @ self.optimum.implied.c[:p, p:])
         return pd.DataFrame(values, source.responses.index, self.model.factors)
 
-    @cached_property
+    @cached_copy
     def reliability(self) -> pd.DataFrame:
         """Per factor and for the `total`: alpha, omega, omega_h, ecv, puc and h.
 

@@ -1,15 +1,20 @@
 """From data and a model to a confirmatory fit."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
 
 from factorscope.analyses.cfa import Cfa
 from factorscope.analyses.efa import Efa
-from factorscope.analyses.preparation import prepare
+from factorscope.analyses.options import (
+    ModelMissing,
+    Variant,
+)
+from factorscope.analyses.preparation import SampleSpec
 from factorscope.analyses.sample import Sample
+from factorscope.analyses.spec import Computer, Spec
 from factorscope.analyses.vbfa import Vbfa
 from factorscope.core.correlation.fiml import Fiml
 from factorscope.core.exploratory.factoring import Factoring
@@ -19,17 +24,59 @@ from factorscope.core.sem.likelihood import Likelihood
 from factorscope.core.sem.structural import Implied, Optimum, fit_to_matrix, maximise
 from factorscope.core.sem.structural_start import past_markers, starting_values
 from factorscope.data.correlations import Correlations, is_matrix
-from factorscope.data.dataset import Dataset, numeric_frame
+from factorscope.data.dataset import numeric_frame
 from factorscope.data.embeddings import Embeddings
-from factorscope.data.source import as_source, only_items
-from factorscope.errors import DataError, check_choice, listing, plural, warn_all
+from factorscope.data.source import DataLike, Source, as_source, only_items
+from factorscope.errors import (
+    DataError,
+    check_choice,
+    listing,
+    plural,
+    warn_all,
+)
 from factorscope.execution.memory import require_memory
 from factorscope.execution.threads import all_cores, one_blas_thread
-from factorscope.models.designs import checked_q
+from factorscope.models.designs import QLike, checked_q
 from factorscope.models.measurement import Measurement
 from factorscope.models.syntax import parse
 
 _MAX_TO_NAME = 300  # Among more parameters, finding those that are not identified is slow.
+
+
+@dataclass(frozen=True)
+class CfaSpec(Spec[Cfa]):
+    verb: ClassVar[str] = "cfa"
+
+    data: Source
+    model: Measurement  # With any Q, variant or orthogonality written out.
+    missing: ModelMissing = "fiml"
+    robust: bool = False
+
+    def __post_init__(self) -> None:
+        check_choice("missing", self.missing, ("fiml", "listwise"))
+
+    @property
+    def sample(self) -> SampleSpec:
+        return SampleSpec(self.data, "pearson", "listwise" if self.robust else self.missing)
+
+    def arguments(self) -> dict[str, object]:
+        return super().arguments() | {"model": self.model.syntax}
+
+    def compute(self, computer: Computer) -> Cfa:
+        return _fit(self, computer(_ObservedSpec(self.sample, self.model.items)))
+
+
+@dataclass(frozen=True)
+class _ObservedSpec(Spec["Observed"]):
+    """The likelihood of some items, which all models of those items share."""
+
+    sample: SampleSpec
+    items: tuple[str, ...]
+
+    def compute(self, computer: Computer) -> "Observed":
+        return observe(
+            computer(replace(self.sample, data=only_items(self.sample.data, list(self.items))))
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,8 +97,8 @@ class Observed:
 
 @one_blas_thread()
 @all_cores()
-def observe(sample: Sample, sds: Array | None = None) -> Observed:
-    """Reduce a sample to its likelihood. `sds` turn a correlation matrix back into covariances."""
+def observe(sample: Sample) -> Observed:
+    """Reduce a sample to its likelihood."""
     if isinstance(sample.source, Embeddings):
         raise DataError(
             "A likelihood needs respondents, and embeddings have none. Use efa or vbfa."
@@ -65,8 +112,12 @@ def observe(sample: Sample, sds: Array | None = None) -> Observed:
     n, rows = sample.n_obs, sample.rows
     counts = np.full(len(sample.items), n)
     if rows is None or rows.is_complete:
-        mean, sds = (np.zeros(len(counts)), sds) if rows is None else rows.moments
-        covariance = sample.matrix * (1 if sds is None else np.outer(sds, sds)) * (n - 1) / n
+        mean, sds = np.zeros(len(counts)), np.ones(len(counts))
+        if rows is not None:
+            mean, sds = rows.moments
+        elif isinstance(sample.source, Correlations) and sample.source.sds:
+            sds = np.array(list(sample.source.sds.values()))
+        covariance = sample.matrix * np.outer(sds, sds) * (n - 1) / n
         data, variances = Likelihood(n, mean, covariance), covariance.diagonal()
     else:
         fiml = rows.estimator if isinstance(rows.estimator, Fiml) else Fiml(rows.values)
@@ -78,11 +129,10 @@ def observe(sample: Sample, sds: Array | None = None) -> Observed:
 
 @one_blas_thread()
 @all_cores()
-def fit_cfa(
-    observed: Observed, model: Measurement, robust: bool = False, start: Array | None = None
-) -> Cfa:
+def _fit(spec: CfaSpec, observed: Observed, start: Array | None = None) -> Cfa:
     """Fit an identified model."""
-    if robust:
+    model = spec.model
+    if spec.robust:
         observed.sample.need_rows("robust=True")
     cells = model.cells
     _check_count(model)
@@ -95,7 +145,7 @@ def fit_cfa(
     best = maximise(cells, observed.likelihood, theta, observed.mean)
     if not np.isfinite(best.point.loglik):
         raise DataError("The fixed values allow no valid covariance matrix. Free some of them.")
-    return Cfa(observed, model, _first_loadings_positive(model, best), robust)
+    return Cfa(spec, observed, _first_loadings_positive(model, best))
 
 
 def _check_count(model: Measurement) -> None:
@@ -155,10 +205,13 @@ def as_cfa(fit: Efa, robust: bool) -> Cfa:
     names = [f"factor {j + 1}" for j in range(loadings.shape[1])]
     model = Measurement.of_q(pd.DataFrame(pattern, fit.sample.items, names), orthogonal=True)
     start = np.append((loadings @ turn * sds[:, None]).T[pattern.T == 1], fit.uniquenesses * sds**2)
-    return fit_cfa(observed, model, robust, start)
+    missing: ModelMissing = "listwise" if fit.sample.missing == "listwise" else "fiml"
+    return _fit(CfaSpec(fit.sample.source, model, missing, robust), observed, start)
 
 
-def as_measurement(model: Any, items: list[str], orthogonal: bool = False) -> Measurement:
+def as_measurement(
+    model: str | QLike | Vbfa, items: list[str], orthogonal: bool = False
+) -> Measurement:
     """Read syntax, a 0/1 Q or the structure that a variational fit selected."""
     if isinstance(model, str):
         return Measurement.of(parse(model, items), items, orthogonal)
@@ -174,12 +227,12 @@ def selected_structure(fit: Vbfa, tau: float = 0.5, orthogonal: bool = False) ->
 
 
 def cfa(
-    data: Any,
-    model: Any,
+    data: DataLike,
+    model: str | QLike | Vbfa,
     *,
     orthogonal: bool = False,
-    variant: str | None = None,
-    missing: str = "fiml",
+    variant: Variant | None = None,
+    missing: ModelMissing = "fiml",
     robust: bool = False,
     n_obs: int | None = None,
 ) -> Cfa:
@@ -208,29 +261,27 @@ def cfa(
     >>> round(fs.cfa(fs.datasets.holzinger(), model).fit["chisq"], 3)
     85.306
     """
-    check_choice("missing", missing, ("fiml", "listwise"))
-    data, sds = _from_covariances(data, n_obs)
-    table = (
-        isinstance(data, pd.DataFrame) and isinstance(model, str) and data.shape[0] != data.shape[1]
-    )
-    source: Any = data.rename(columns=str) if table else as_source(data, n_obs)
-    structure = as_measurement(model, list(source.columns if table else source.labels), orthogonal)
-    structure = structure.variant(variant) if variant else structure
-    items = list(structure.items)
-    source = as_source(source[items], n_obs) if table else only_items(source, items)
-    sample = prepare(source, "pearson", "listwise" if robust else missing)
-    result = fit_cfa(
-        observe(sample, None if sds is None else sds[items].to_numpy()), structure, robust
-    )
-    warn_all([*sample.cautions, *result.cautions])
+    if isinstance(data, pd.DataFrame) and isinstance(model, str) and len(data) != data.shape[1]:
+        # Only the columns that the model names need be numbers.
+        table = data.rename(columns=str)
+        data = table[list(as_measurement(model, table.columns.tolist()).items)]
+    source = _as_covariances(data, n_obs) or as_source(data, n_obs)
+    structure = as_measurement(model, list(source.labels), orthogonal)
+    if variant:
+        structure = structure.variant(variant)
+    result = Computer()(CfaSpec(source, structure, missing, robust))
+    warn_all([*result.sample.cautions, *result.cautions])
     return result
 
 
-def _from_covariances(data: Any, n_obs: int | None) -> tuple[Any, pd.Series | None]:
-    if n_obs is None or isinstance(data, Dataset | Correlations | Embeddings):
-        return data, None
+def _as_covariances(data: DataLike, n_obs: int | None) -> Correlations | None:
+    """Read a covariance matrix as correlations that carry their SDs."""
+    if n_obs is None or isinstance(data, Source):
+        return None
     frame = numeric_frame(data)
     if not is_matrix(frame) or not (np.diag(frame) > 0).all():
-        return data, None
+        return None
+    if set(map(str, frame.index)) == set(frame.columns):
+        frame = frame.rename(index=str).loc[frame.columns]
     sds = np.sqrt(np.diag(frame))
-    return frame / np.outer(sds, sds), pd.Series(sds, frame.columns)
+    return Correlations(frame / np.outer(sds, sds), n_obs, sds=dict(zip(frame, sds, strict=True)))

@@ -2,6 +2,10 @@
 
 import numpy as np
 
+from factorscope.analyses.options import (
+    Cor,
+    Method,
+)
 from factorscope.analyses.sample import Sample
 from factorscope.core.exploratory.factoring import Factoring
 from factorscope.core.fit_indices import efa_df
@@ -15,7 +19,7 @@ _LEVELS_BEYOND = 2  # How far past the recommendation replication looks.
 _FIRST_ROWS = 1000
 
 
-def default_cor(source: Source, missing: str = "pairwise") -> str:
+def default_cor(source: Source, missing: str = "pairwise") -> Cor:
     """Return "polychoric" if no item has more than four categories, and otherwise "pearson"."""
     if not isinstance(source, Dataset) or missing == "fiml":
         return "pearson"
@@ -29,7 +33,7 @@ def default_cor(source: Source, missing: str = "pairwise") -> str:
     return "polychoric"
 
 
-def default_method(sample: Sample, k: int) -> str:
+def default_method(sample: Sample, k: int) -> Method:
     """Return "minres" for a reported solution, or "pca" if k common factors cannot be fitted."""
     try:
         sample.check_model("k", k, Factoring("minres"))

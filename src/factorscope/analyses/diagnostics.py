@@ -16,12 +16,12 @@ from factorscope.data.embeddings import Embeddings
 from factorscope.errors import ConvergenceWarning, HeywoodWarning, listing, plural
 
 
-def fit_statistics(sample: Sample, model: Factoring, common: Array, k: int) -> dict[str, float]:
+def fit_statistics(sample: Sample, factoring: Factoring, common: Array, k: int) -> dict[str, float]:
     """Return the statistics that mean something for this method and kind of data."""
     implied = common.copy()
     np.fill_diagonal(implied, 1)
     result = {"srmr": srmr(sample.matrix, implied)}
-    if model.method == "pca":
+    if factoring.method == "pca":
         return result
     result = {"df": efa_df(len(implied), k), **result}
     if sample.effective_n is None or isinstance(sample.source, Embeddings):
@@ -31,7 +31,7 @@ def fit_statistics(sample: Sample, model: Factoring, common: Array, k: int) -> d
         del result["p"]
     n, rows = sample.n_obs, sample.rows
     if (
-        model.method == "ml"
+        factoring.method == "ml"
         and sample.cor == "pearson"
         and n
         and (rows is None or rows.is_complete)

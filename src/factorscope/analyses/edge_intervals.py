@@ -2,30 +2,70 @@
 
 from dataclasses import dataclass
 from functools import cached_property, partial
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
 
-from factorscope.analyses.hierarchy import Hierarchy
+from factorscope.analyses.hierarchy import Hierarchy, HierarchySpec
+from factorscope.analyses.preparation import SampleSpec
 from factorscope.analyses.result import Result
+from factorscope.analyses.spec import Computer, Spec, Steps
 from factorscope.core.exploratory.hierarchy import resampled_edges
 from factorscope.core.linalg import Array
 from factorscope.core.resampling import bootstrap
 from factorscope.core.summaries import mean_and_sd, quantiles
+from factorscope.data.copies import cached_copy
 from factorscope.errors import check_share, plural
 from factorscope.execution.replicates import Replicates, check_resampling, failure_caution
 from factorscope.text import decimal
+
+
+@dataclass(frozen=True)
+class EdgeIntervalsSpec(Spec["EdgeIntervals"]):
+    verb: ClassVar[str] = "boot_edges"
+
+    hierarchy: HierarchySpec
+    n_boot: int = 1000
+    conf: float = 0.95
+    threshold: float = 0.9
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        check_resampling("n_boot", self.n_boot, self.seed)
+        check_share("conf", self.conf, ends=False)
+        check_share("threshold", self.threshold)
+
+    @property
+    def sample(self) -> SampleSpec:
+        return self.hierarchy.sample
+
+    def arguments(self) -> dict[str, object]:
+        given = super().arguments()
+        return {"self": given.pop("hierarchy"), **given}
+
+    def steps(self, computer: Computer) -> Steps["EdgeIntervals"]:
+        hierarchy = computer(self.hierarchy)
+        resamples = computer(_Resamples(self.hierarchy.unnamed, self.seed))
+        for share, draws in computer.draw(resamples, self.n_boot, "Resamples"):
+            yield share, EdgeIntervals(self, hierarchy, draws)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class EdgeIntervals(Result):
     """Percentile intervals, for one edge at a time."""
 
+    spec: EdgeIntervalsSpec
     hierarchy: Hierarchy
     draws: Array  # (resamples, edges); NaN where a resample could not be fitted.
-    conf: float
-    threshold: float
-    seed: int
+
+    @property
+    def conf(self) -> float:
+        return self.spec.conf
+
+    @property
+    def threshold(self) -> float:
+        return self.spec.threshold
 
     @property
     def n_boot(self) -> int:
@@ -42,7 +82,7 @@ class EdgeIntervals(Result):
         lo, hi, t = *self.limits, self.threshold
         return ((lo < t) & (t <= hi)) | ((lo <= -t) & (-t < hi))
 
-    @cached_property
+    @cached_copy
     def edges(self) -> pd.DataFrame:
         """Each edge with `se`, `lo`, `hi`, `n_ok` and whether it `straddles` the threshold."""
         edges = self.hierarchy.edges
@@ -61,7 +101,7 @@ class EdgeIntervals(Result):
 
     def _heading(self) -> list[str]:
         return [
-            f"Bootstrap edges: {plural(self.n_boot, 'resample')}, seed {self.seed}",
+            f"Bootstrap edges: {plural(self.n_boot, 'resample')}, seed {self.spec.seed}",
             self.hierarchy.describe(),
             f"{self.conf:.0%} percentile intervals, per edge and not familywise; "
             f"{self.straddles.sum()} straddle {decimal(self.threshold)}. "
@@ -73,32 +113,28 @@ class EdgeIntervals(Result):
         return shown.drop(columns="is_primary").set_index(["source", "target"])
 
 
-def edge_replicates(hierarchy: Hierarchy, seed: int) -> Replicates:
-    """Set up the bootstrap of a hierarchy's rows; nothing is computed yet."""
-    cells = hierarchy.sample.need_rows("The bootstrap").cells + len(hierarchy.factors) ** 2
-    return Replicates(
-        partial(_resamples, hierarchy, seed),
-        cells,
-        250 if hierarchy.model.method == "pca" else 50,
-        len(hierarchy.factors) ** 2 // 2,
-        "n_boot",
-    )
+@dataclass(frozen=True)
+class _Resamples(Spec[Replicates]):
+    """The bootstrap of a hierarchy's rows, which grows as more resamples are asked for."""
+
+    hierarchy: HierarchySpec
+    seed: int
+
+    def compute(self, computer: Computer) -> Replicates:
+        hierarchy = computer(self.hierarchy)
+        n_pairs = len(hierarchy.factors) ** 2
+        return Replicates(
+            partial(_resamples, hierarchy, self.seed),
+            cells=hierarchy.sample.need_rows("The bootstrap").cells + n_pairs,
+            largest_chunk=250 if self.hierarchy.method == "pca" else 50,
+            kept=n_pairs // 2,
+            setting="n_boot",
+        )
 
 
 def _resamples(hierarchy: Hierarchy, seed: int, which: range) -> Array:
     sample = hierarchy.sample
     rows = sample.need_rows("The bootstrap")
     matrices = rows.correlate(bootstrap(len(rows.values), seed, which))
-    edges = resampled_edges(hierarchy.tree, sample.matrix, matrices, hierarchy.model)
+    edges = resampled_edges(hierarchy.tree, sample.matrix, matrices, hierarchy.factoring)
     return edges[:, *hierarchy.edge_positions()]
-
-
-def boot_edges(
-    hierarchy: Hierarchy, n_boot: int, conf: float, threshold: float, seed: int
-) -> EdgeIntervals:
-    """Check the options and run the bootstrap."""
-    check_resampling("n_boot", n_boot, seed)
-    check_share("conf", conf, ends=False)
-    check_share("threshold", threshold)
-    draws = edge_replicates(hierarchy, seed).take(n_boot, "Resamples")
-    return EdgeIntervals(hierarchy, draws, conf, threshold, seed)

@@ -2,32 +2,75 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
 
 from factorscope.analyses.diagnostics import fit_cautions, fit_statistics
-from factorscope.analyses.preparation import prepare
+from factorscope.analyses.options import (
+    Cor,
+    Method,
+    Missing,
+    QDesign,
+    Rotation,
+)
+from factorscope.analyses.preparation import SampleSpec
 from factorscope.analyses.result import Result
 from factorscope.analyses.sample import METHODS, Sample
 from factorscope.analyses.scoring import score_weights, scores
+from factorscope.analyses.spec import Computer, Spec
 from factorscope.core.exploratory.factoring import Factoring, Solution
 from factorscope.core.exploratory.rotation import ROTATE
 from factorscope.core.linalg import Array
+from factorscope.data.copies import cached_copy
 from factorscope.data.simulation import recovery
-from factorscope.errors import DataError, check_choice, plural, warn_all
+from factorscope.data.source import DataLike, as_source
+from factorscope.errors import DataError, check_choice, check_whole, plural, warn_all
 from factorscope.models.designs import q_from_loadings
 from factorscope.text import fit_line
+
+
+@dataclass(frozen=True)
+class EfaSpec(Spec["Efa"]):
+    verb: ClassVar[str] = "efa"
+
+    sample: SampleSpec
+    n_factors: int
+    method: Method = "minres"
+    rotation: Rotation = "oblimin"
+
+    def __post_init__(self) -> None:
+        check_whole("n_factors", self.n_factors, 1)
+        check_choice("method", self.method, METHODS)
+        check_choice("rotation", self.rotation, ROTATE)
+        if self.rotation == "bifactor" and self.n_factors < 3:
+            raise DataError(
+                "A bifactor rotation needs a general factor and at least two others, not "
+                f"{self.n_factors} in all. Ask for 3 or more factors."
+            )
+
+    @property
+    def factoring(self) -> Factoring:
+        return Factoring(self.method, self.rotation)
+
+    def compute(self, computer: Computer) -> "Efa":
+        sample = computer(self.sample)
+        k = sample.check_model("n_factors", self.n_factors, self.factoring)
+        return Efa(self, sample, sample.fit([k], self.factoring)[0])
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Efa(Result):
     """A rotated solution with factors F1, F2, ... in order of explained variance."""
 
+    spec: EfaSpec
     sample: Sample
-    model: Factoring
     solution: Solution
+
+    @property
+    def factoring(self) -> Factoring:
+        return self.spec.factoring
 
     @property
     def n_obs(self) -> int | None:
@@ -37,51 +80,51 @@ class Efa(Result):
     def factors(self) -> list[str]:
         return [f"F{j + 1}" for j in range(self.solution.loadings.shape[2])]
 
-    @cached_property
+    @cached_copy
     def loadings(self) -> pd.DataFrame:
         """The pattern matrix."""
         return self._by_item(self.solution.loadings[0])
 
-    @cached_property
+    @cached_copy
     def structure(self) -> pd.DataFrame:
         """Correlations of items with factors."""
         return self._by_item(self.solution.loadings[0] @ self.solution.phi[0])
 
-    @cached_property
+    @cached_copy
     def weights(self) -> pd.DataFrame:
         """Score weights, whose scores correlate as `phi` does."""
         return self._by_item(self._weights)
 
-    @cached_property
+    @cached_copy
     def phi(self) -> pd.DataFrame:
         """Factor correlations."""
         return pd.DataFrame(self.solution.phi[0], self.factors, self.factors, copy=True)
 
-    @cached_property
+    @cached_copy
     def communalities(self) -> pd.Series:
         return pd.Series(self._common.diagonal(), self.sample.items, name="communality", copy=True)
 
-    @cached_property
+    @cached_copy
     def uniquenesses(self) -> pd.Series:
         """One minus the communalities."""
         return (1 - self.communalities).clip(lower=0).rename("uniqueness")
 
-    @cached_property
+    @cached_copy
     def variance(self) -> pd.Series:
         """Each factor's share of the total variance."""
         return (self.loadings * self.structure).mean().rename("variance")
 
-    @cached_property
+    @cached_copy
     def residuals(self) -> pd.DataFrame:
         """Observed minus implied correlations, with a zero diagonal."""
         residuals = self.sample.matrix - self._common
         np.fill_diagonal(residuals, 0)
         return pd.DataFrame(residuals, self.sample.items, self.sample.items)
 
-    @cached_property
+    @cached_copy
     def fit(self) -> dict[str, float]:
         """The fit statistics that apply; they do not depend on the rotation."""
-        return fit_statistics(self.sample, self.model, self._common, len(self.factors))
+        return fit_statistics(self.sample, self.factoring, self._common, len(self.factors))
 
     @property
     def converged(self) -> bool:
@@ -92,19 +135,19 @@ class Efa(Result):
         """Items whose uniqueness is on its lower bound."""
         return self.sample.items[self.solution.heywood[0]].tolist()
 
-    @cached_property
+    @cached_copy
     def scores(self) -> pd.DataFrame:
         """Scores of the rows that the model was fitted to."""
         self.sample.need_rows("Scoring")
         return self.predict(self.sample.source)
 
-    def predict(self, data: Any) -> pd.DataFrame:
+    def predict(self, data: DataLike) -> pd.DataFrame:
         """Score rows as `Hierarchy.predict` does."""
         return scores(self.sample, data, self._weights, self.factors)
 
-    def to_q(self, **options: Any) -> pd.DataFrame:
+    def to_q(self, *, design: QDesign = "anchor-zero", n_anchors: int = 2) -> pd.DataFrame:
         """Propose a Q matrix from the loadings; options are those of `q_from_loadings`."""
-        return q_from_loadings(self.loadings, **options)
+        return q_from_loadings(self.loadings, design=design, n_anchors=n_anchors)
 
     @property
     def recovery(self) -> pd.DataFrame | None:
@@ -113,7 +156,7 @@ class Efa(Result):
 
     def describe(self) -> str:
         """Say what was fitted to what."""
-        return f"{self.sample.describe()} · {METHODS[self.model.method]}, {self.model.rotation}"
+        return f"{self.sample.describe()} · {METHODS[self.spec.method]}, {self.spec.rotation}"
 
     @property
     def cautions(self) -> list[Warning]:
@@ -127,7 +170,7 @@ class Efa(Result):
     @cached_property
     def _weights(self) -> Array:
         fit = self.solution.loadings[0], self.solution.weights[0], self.solution.phi[0]
-        return score_weights(self.sample, self.model, [fit])
+        return score_weights(self.sample, self.factoring, [fit])
 
     @cached_property
     def _common(self) -> Array:
@@ -148,32 +191,14 @@ class Efa(Result):
         return self.loadings.assign(uniqueness=self.uniquenesses)
 
 
-def check_solution(sample: Sample, n_factors: int, model: Factoring) -> int:
-    """Return a number of factors that this method and rotation can take."""
-    check_choice("rotation", model.rotation, ROTATE)
-    k = sample.check_model("n_factors", n_factors, model)
-    if model.rotation == "bifactor" and k < 3:
-        raise DataError(
-            f"A bifactor rotation needs a general factor and at least two others, not {k} in all. "
-            "Ask for 3 or more factors."
-        )
-    return k
-
-
-def fit_efa(sample: Sample, n_factors: int, model: Factoring) -> Efa:
-    """Fit one solution to a prepared sample."""
-    k = check_solution(sample, n_factors, model)
-    return Efa(sample, model, sample.fit([k], model)[0])
-
-
 def efa(
-    data: Any,
+    data: DataLike,
     n_factors: int,
     *,
-    method: str = "minres",
-    rotation: str = "oblimin",
-    cor: str = "pearson",
-    missing: str = "pairwise",
+    method: Method = "minres",
+    rotation: Rotation = "oblimin",
+    cor: Cor = "pearson",
+    missing: Missing = "pairwise",
     n_obs: int | None = None,
 ) -> Efa:
     """Extract and rotate `n_factors` factors.
@@ -192,6 +217,7 @@ def efa(
     >>> fs.efa(fs.datasets.bfi(), 5).loadings["F1"].idxmax()
     'N1'
     """
-    result = fit_efa(prepare(data, cor, missing, n_obs), n_factors, Factoring(method, rotation))
+    sample = SampleSpec(as_source(data, n_obs), cor, missing)
+    result = Computer()(EfaSpec(sample, n_factors, method, rotation))
     warn_all(result.cautions)
     return result

@@ -1,22 +1,33 @@
 """The bass-ackwards hierarchy (Goldberg 2006; Waller 2007)."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
 from factorscope.analyses.diagnostics import fit_cautions, fit_statistics
-from factorscope.analyses.preparation import prepare
+from factorscope.analyses.options import (
+    Cor,
+    HierarchyRotation,
+    Method,
+    Missing,
+    PruningRule,
+    QDesign,
+)
+from factorscope.analyses.preparation import SampleSpec
 from factorscope.analyses.result import Result
 from factorscope.analyses.sample import METHODS, Sample
 from factorscope.analyses.scoring import score_weights, scores
+from factorscope.analyses.spec import Computer, Spec
 from factorscope.characters import printable
 from factorscope.core.exploratory.factoring import Factoring
 from factorscope.core.exploratory.hierarchy import Tree, level_columns, link_levels
 from factorscope.core.linalg import Array
+from factorscope.data.copies import cached_copy
+from factorscope.data.source import DataLike, as_source
 from factorscope.errors import (
     DataError,
     check_choice,
@@ -36,6 +47,45 @@ ROTATIONS = ("varimax", "varimax-r")
 MAX_LEVELS = 50
 
 
+@dataclass(frozen=True)
+class HierarchySpec(Spec["Hierarchy"]):
+    verb: ClassVar[str] = "ackwards"
+
+    sample: SampleSpec
+    k_max: int
+    method: Method = "pca"
+    rotation: HierarchyRotation = "varimax"
+    names: tuple[tuple[str, str], ...] = ()  # Sorted pairs of a factor's id and its name.
+
+    def __post_init__(self) -> None:
+        check_whole("k_max", self.k_max, 1)
+        check_choice("method", self.method, METHODS)
+        check_choice("rotation", self.rotation, ROTATIONS)
+
+    @property
+    def factoring(self) -> Factoring:
+        return Factoring(self.method, self.rotation)
+
+    @property
+    def unnamed(self) -> "HierarchySpec":
+        """The spec under which work is shared, since a name changes no number."""
+        return replace(self, names=())
+
+    def arguments(self) -> dict[str, object]:
+        given = super().arguments()
+        del given["names"]
+        return given | {"labels": dict(self.names)} if self.names else given
+
+    def compute(self, computer: Computer) -> "Hierarchy":
+        if self.names:
+            return replace(computer(self.unnamed), spec=self)
+        sample = computer(self.sample)
+        sample.check_model("k_max", self.k_max, self.factoring)
+        levels = range(1, check_whole("k_max", self.k_max, 1, MAX_LEVELS) + 1)
+        tree = link_levels(sample.fit(levels, self.factoring), sample.matrix)
+        return Hierarchy(self, sample, tree)
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Hierarchy(Result):
     """Solutions with 1 to `k_max` factors, linked by the correlations of their scores.
@@ -43,10 +93,18 @@ class Hierarchy(Result):
     Factor j of level k has the id `m{k}f{j}`.
     """
 
+    spec: HierarchySpec
     sample: Sample
-    model: Factoring
     tree: Tree
-    names: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def factoring(self) -> Factoring:
+        return self.spec.factoring
+
+    @property
+    def names(self) -> dict[str, str]:
+        """Factor names by id."""
+        return dict(self.spec.names)
 
     @property
     def k_max(self) -> int:
@@ -56,42 +114,42 @@ class Hierarchy(Result):
     def n_obs(self) -> int | None:
         return self.sample.n_obs
 
-    @cached_property
+    @cached_copy
     def factors(self) -> list[str]:
         """Every factor id, level by level."""
         return [f"m{k}f{j}" for k in range(1, self.k_max + 1) for j in range(1, k + 1)]
 
-    @cached_property
+    @cached_copy
     def loadings(self) -> pd.DataFrame:
         """Items by factors."""
         return pd.DataFrame(self.tree.loadings, self.sample.items, self.factors, copy=True)
 
-    @cached_property
+    @cached_copy
     def weights(self) -> pd.DataFrame:
         """Items by factors: the weights that turn standardised answers into scores."""
         return pd.DataFrame(self._weights, self.sample.items, self.factors, copy=True)
 
-    @cached_property
+    @cached_copy
     def edges(self) -> pd.DataFrame:
         """Score correlation `r` and congruence `phi` of all factors at different levels."""
         return self.edge_table(*self.edge_positions())
 
-    @cached_property
+    @cached_copy
     def variance(self) -> pd.DataFrame:
         """Per level, the `cumulative` share of variance explained and its `gain`."""
         by_factor = (self.tree.loadings**2).mean(axis=0)
         cumulative = np.bincount(self.tree.level, by_factor)
         return self._by_level(cumulative=cumulative[1:], gain=np.diff(cumulative))
 
-    @cached_property
+    @cached_copy
     def fit(self) -> pd.DataFrame:
         """Per level: the fit statistics that apply, `converged`, and the `heywood` items."""
         rows = []
         for k in range(1, self.k_max + 1):
             loadings = self.tree.loadings[:, level_columns(k)]
-            rows.append(fit_statistics(self.sample, self.model, loadings @ loadings.T, k))
+            rows.append(fit_statistics(self.sample, self.factoring, loadings @ loadings.T, k))
         columns = pd.DataFrame(rows).to_dict("list") | {"converged": self.tree.converged}
-        if self.model.method != "pca":
+        if self.factoring.method != "pca":
             columns["heywood"] = [self.sample.items[mask].tolist() for mask in self.tree.heywood]
         return self._by_level(**columns)
 
@@ -112,13 +170,13 @@ class Hierarchy(Result):
         ]
         return pd.DataFrame(rows, columns=["factor", "name", "item", "label", "loading"])
 
-    @cached_property
+    @cached_copy
     def scores(self) -> pd.DataFrame:
         """Scores of the rows that the hierarchy was fitted to."""
         self.sample.need_rows("Scoring")
         return self.predict(self.sample.source)
 
-    def predict(self, data: Any) -> pd.DataFrame:
+    def predict(self, data: DataLike) -> pd.DataFrame:
         """Score rows on every factor, keeping their index.
 
         Items are matched by name and standardised as in the training data (after a fit to a
@@ -131,15 +189,23 @@ class Hierarchy(Result):
         """Return a copy whose factors carry these names in figures. Ids stay as they are."""
         self.positions(mapping.keys())
         names = {**self.names, **mapping}
-        return replace(
-            self, names={key: printable(str(name)) for key, name in names.items() if name}
+        pairs = sorted((key, printable(str(name))) for key, name in names.items() if name)
+        return replace(self, spec=replace(self.spec, names=tuple(pairs)))
+
+    def down_to(self, level: int) -> "Hierarchy":
+        """Return the hierarchy of the first levels alone, which are fitted as they are here."""
+        k = check_whole("level", level, 1, self.k_max)
+        own = self.factors[: level_columns(k).stop]
+        names = tuple(pair for pair in self.spec.names if pair[0] in own)
+        return Hierarchy(
+            replace(self.spec, k_max=k, names=names), self.sample, self.tree.down_to(k)
         )
 
     def prune(
         self,
         threshold: float = 0.9,
         *,
-        criterion: str = "direct",
+        criterion: PruningRule = "direct",
         manual: Iterable[str] | str | None = None,
     ) -> "Pruning":
         """Flag factors that repeat another level's (Forbes 2023). Nothing is refitted.
@@ -154,9 +220,11 @@ class Hierarchy(Result):
         manual
             Ids to flag as well.
         """
-        from factorscope.analyses.pruning import prune
+        from factorscope.analyses.pruning import PruningSpec
 
-        return prune(self, threshold, criterion, manual)
+        by_hand = [manual] if isinstance(manual, str) else [] if manual is None else manual
+        spec = PruningSpec(self.spec, threshold, criterion, tuple(dict.fromkeys(by_hand)))
+        return Computer(self)(spec)
 
     def boot_edges(
         self, n_boot: int = 1000, *, conf: float = 0.95, threshold: float = 0.9, seed: int = 0
@@ -166,24 +234,26 @@ class Hierarchy(Result):
         Intervals hold for one edge at a time, not for the whole tree. Those that contain the
         redundancy `threshold` are marked.
         """
-        from factorscope.analyses.edge_intervals import boot_edges
+        from factorscope.analyses.edge_intervals import EdgeIntervalsSpec
 
-        result = boot_edges(self, n_boot, conf, threshold, seed)
+        result = self._computer()(EdgeIntervalsSpec(self.spec, n_boot, conf, threshold, seed))
         warn_all(result.cautions)
         return result
 
     def score_stability(self, level: int | None = None, **options: Any) -> "Stability":
         """Run `fs.score_stability` on a level (by default the deepest), with its ids and names."""
-        from factorscope.analyses.stability_fit import level_reference, resample
+        from factorscope.analyses.stability_fit import stability_spec
 
-        k = self.k_max if level is None else check_whole("level", level, 1, self.k_max)
-        result = resample(level_reference(self, k), **options)
+        reference = self if level is None else self.down_to(level)
+        result = reference._computer()(stability_spec(reference.spec, **options))
         warn_all(result.cautions)
         return result
 
-    def to_q(self, level: int | None = None, **options: Any) -> pd.DataFrame:
+    def to_q(
+        self, level: int | None = None, *, design: QDesign = "anchor-zero", n_anchors: int = 2
+    ) -> pd.DataFrame:
         """Propose a Q matrix from a level's loadings; options are those of `q_from_loadings`."""
-        return q_from_loadings(self.level_loadings(level), **options)
+        return q_from_loadings(self.level_loadings(level), design=design, n_anchors=n_anchors)
 
     def level_loadings(self, level: int | None = None) -> pd.DataFrame:
         """Return the loadings of one level, by default the deepest, under its factor names."""
@@ -228,7 +298,7 @@ class Hierarchy(Result):
 
     def describe(self) -> str:
         """Say what was fitted to what."""
-        return f"{self.sample.describe()} · {METHODS[self.model.method]}, {self.model.rotation}"
+        return f"{self.sample.describe()} · {METHODS[self.spec.method]}, {self.spec.rotation}"
 
     @property
     def cautions(self) -> list[Warning]:
@@ -247,7 +317,10 @@ class Hierarchy(Result):
         for k in range(1, self.k_max + 1):
             own = level_columns(k)
             fits.append((self.tree.loadings[:, own], self.tree.weights[:, own], np.eye(k)))
-        return score_weights(self.sample, self.model, fits)
+        return score_weights(self.sample, self.factoring, fits)
+
+    def _computer(self) -> Computer:
+        return Computer(self, replace(self, spec=self.spec.unnamed))
 
     def _by_level(self, **columns: Any) -> pd.DataFrame:
         return pd.DataFrame(columns, index=pd.RangeIndex(1, self.k_max + 1, name="k"))
@@ -266,24 +339,16 @@ class Hierarchy(Result):
         return self.variance.rename(columns={"cumulative": "variance explained"}).join(self.fit)
 
 
-def fit_hierarchy(sample: Sample, k_max: int, model: Factoring) -> Hierarchy:
-    """Fit a hierarchy to a prepared sample."""
-    check_choice("rotation", model.rotation, ROTATIONS)
-    k_max = check_whole("k_max", sample.check_model("k_max", k_max, model), 1, MAX_LEVELS)
-    return Hierarchy(
-        sample, model, link_levels(sample.fit(range(1, k_max + 1), model), sample.matrix)
-    )
-
-
 def ackwards(
-    data: Any,
+    data: DataLike,
     k_max: int,
     *,
-    method: str = "pca",
-    rotation: str = "varimax",
-    cor: str = "pearson",
-    missing: str = "pairwise",
+    method: Method = "pca",
+    rotation: HierarchyRotation = "varimax",
+    cor: Cor = "pearson",
+    missing: Missing = "pairwise",
     n_obs: int | None = None,
+    labels: Mapping[str, str] | None = None,
 ) -> Hierarchy:
     """Fit 1 to `k_max` factors and link the levels by their score correlations.
 
@@ -302,6 +367,8 @@ def ackwards(
         As in `correlations`.
     n_obs
         The sample size, if `data` is a matrix.
+    labels
+        Factor names by id, as for `Hierarchy.with_labels`.
 
     Examples
     --------
@@ -310,6 +377,7 @@ def ackwards(
     >>> h.top_items(5, cut=0.75)["item"].tolist()
     ['N1', 'N3', 'N2']
     """
-    result = fit_hierarchy(prepare(data, cor, missing, n_obs), k_max, Factoring(method, rotation))
+    sample = SampleSpec(as_source(data, n_obs), cor, missing)
+    result = Computer()(HierarchySpec(sample, k_max, method, rotation))
     warn_all(result.cautions)
-    return result
+    return result.with_labels(labels) if labels else result

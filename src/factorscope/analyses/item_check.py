@@ -1,23 +1,39 @@
 """A look at the items before any factoring."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
 
 from factorscope.analyses.adequacy import bartlett_test, sampling_adequacy, supporting_sample
 from factorscope.analyses.keying import likely_reversed
-from factorscope.analyses.preparation import prepare
+from factorscope.analyses.options import (
+    Cor,
+    Missing,
+)
+from factorscope.analyses.preparation import SampleSpec, prepare
 from factorscope.analyses.result import Result
-from factorscope.analyses.sample import CORRELATIONS, MISSING, Sample
+from factorscope.analyses.sample import Sample
+from factorscope.analyses.spec import Computer, Spec
 from factorscope.core.correlation.contingency import MAX_CATEGORIES
 from factorscope.core.linalg import Array
 from factorscope.data.codes import stray_codes
+from factorscope.data.copies import Copied
 from factorscope.data.dataset import Dataset
-from factorscope.data.source import Source, as_source
-from factorscope.errors import DataError, check_choice, listing
+from factorscope.data.source import DataLike, Source, as_source
+from factorscope.errors import DataError, listing
 from factorscope.text import decimal, p_value
+
+
+@dataclass(frozen=True)
+class ItemCheckSpec(Spec["ItemCheck"]):
+    verb: ClassVar[str] = "check_items"
+
+    sample: SampleSpec
+
+    def compute(self, computer: Computer) -> "ItemCheck":
+        return _check(self)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -37,13 +53,17 @@ class ItemCheck(Result):
         `chisq`, `df` and `p` for the test that all correlations are zero.
     """
 
-    source: Source
+    spec: ItemCheckSpec
     sample: Sample | None  # None if the items have no correlation matrix.
-    items: pd.DataFrame
-    shares: pd.DataFrame
-    kmo: float
-    bartlett: dict[str, float]
     findings: tuple[str, ...]
+    kmo: float
+    items: Copied[pd.DataFrame] = Copied()
+    shares: Copied[pd.DataFrame] = Copied()
+    bartlett: Copied[dict[str, float]] = Copied()
+
+    @property
+    def source(self) -> Source:
+        return self.spec.sample.data
 
     @property
     def notes(self) -> list[str]:
@@ -71,7 +91,7 @@ class ItemCheck(Result):
 
 
 def check_items(
-    data: Any, *, cor: str = "pearson", missing: str = "pairwise", n_obs: int | None = None
+    data: DataLike, *, cor: Cor = "pearson", missing: Missing = "pairwise", n_obs: int | None = None
 ) -> ItemCheck:
     """Describe the items and report what would trouble an analysis, without stopping on it.
 
@@ -79,9 +99,11 @@ def check_items(
     `likely_reversed` marks an item that loads against most others on its main component, if
     reversing it makes its scale more consistent.
     """
-    check_choice("cor", cor, CORRELATIONS)
-    check_choice("missing", missing, MISSING)
-    source = usable = as_source(data, n_obs)
+    return Computer()(ItemCheckSpec(SampleSpec(as_source(data, n_obs), cor, missing)))
+
+
+def _check(spec: ItemCheckSpec) -> ItemCheck:
+    source = usable = spec.sample.data
     items = pd.DataFrame({"label": source.labels}).rename_axis("item")
     shares, findings = pd.DataFrame(index=items.index), []
     if isinstance(source, Dataset):
@@ -104,9 +126,9 @@ def check_items(
         usable = replace(source, responses=answers.drop(columns=constant), missing_codes=())
     items = items.assign(kmo=np.nan, likely_reversed=False)
     try:
-        sample = prepare(usable, cor, missing)
+        sample = prepare(usable, spec.sample.cor, spec.sample.missing)
     except DataError as error:
-        return ItemCheck(source, None, items, shares, np.nan, {}, (*findings, str(error)))
+        return ItemCheck(spec, None, (*findings, str(error)), np.nan, items, shares, {})
     findings += map(str, [*sample.notes, *sample.cautions])
     against = sample.items[likely_reversed(sample)]
     items.loc[against, "likely_reversed"] = True
@@ -118,7 +140,7 @@ def check_items(
     if support is not None:
         kmo, items.loc[support.items, "kmo"] = sampling_adequacy(support.matrix)
         bartlett = bartlett_test(support)
-    return ItemCheck(source, sample, items, shares, kmo, bartlett, tuple(findings))
+    return ItemCheck(spec, sample, tuple(findings), kmo, items, shares, bartlett)
 
 
 def _distributions(answers: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:

@@ -2,27 +2,36 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import combinations
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
 from factorscope.analyses.cfa import Cfa
-from factorscope.analyses.cfa_fit import as_cfa
-from factorscope.analyses.efa import Efa
+from factorscope.analyses.cfa_fit import CfaSpec, as_cfa
+from factorscope.analyses.efa import Efa, EfaSpec
+from factorscope.analyses.preparation import SampleSpec
 from factorscope.analyses.result import Result
 from factorscope.analyses.sample import Sample
+from factorscope.analyses.spec import Computer, Spec
 from factorscope.analyses.vbfa import Vbfa
+from factorscope.analyses.vbfa_fit import VbfaSpec
 from factorscope.core.fit_indices import discrepancy
 from factorscope.core.linalg import Array, to_correlation
 from factorscope.core.sem.information import null_space
 from factorscope.core.sem.structural import fit_to_matrix
 from factorscope.core.sem.structural_start import past_markers, starting_values
+from factorscope.data.copies import Copied, cached_copy
 from factorscope.data.dataset import Dataset
-from factorscope.errors import DataError, FactorscopeWarning, listing, plural, warn_all
+from factorscope.errors import (
+    DataError,
+    FactorscopeWarning,
+    listing,
+    plural,
+    warn_all,
+)
 from factorscope.execution.threads import one_blas_thread
 from factorscope.text import SCALED, p_value
 
@@ -40,18 +49,40 @@ _TESTS = [
 ]
 
 
+@dataclass(frozen=True)
+class ComparisonSpec(Spec["Comparison"]):
+    verb: ClassVar[str] = "compare"
+
+    fits: tuple[tuple[str, CfaSpec | EfaSpec | VbfaSpec], ...]
+
+    @property
+    def sample(self) -> SampleSpec:
+        return self.fits[0][1].sample
+
+    def arguments(self) -> dict[str, object]:
+        return dict(self.fits)
+
+    def compute(self, computer: Computer) -> "Comparison":
+        specs: dict[str, Spec[Any]] = dict(self.fits)
+        result = Comparison(self, _on_one_scale({n: computer(spec) for n, spec in specs.items()}))
+        if computer.stepwise:
+            result.tests  # noqa: B018  The nesting checks belong in the worker, not in the redraw.
+        return result
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison(Result):
     """Fits to the same rows and items, on one likelihood scale."""
 
-    fits: Mapping[str, Cfa | Vbfa]
+    spec: ComparisonSpec
+    fits: Copied[dict[str, Cfa | Vbfa]] = Copied()
 
     @property
     def robust(self) -> bool:
         """Whether the fits, and so the difference tests, are scaled."""
         return any(isinstance(fit, Cfa) and fit.robust for fit in self.fits.values())
 
-    @cached_property
+    @cached_copy
     def table(self) -> pd.DataFrame:
         """Per model: its fit, and AIC and BIC as differences and weights among the sound fits."""
         stats = pd.DataFrame(
@@ -91,7 +122,7 @@ class Comparison(Result):
             return self.table
         return self.table.drop(columns=[*SCALED, *self.table.filter(like="_robust")])
 
-    @cached_property
+    @cached_copy
     def tests(self) -> pd.DataFrame:
         """Per pair: the relation and, only if nested, the difference test.
 
@@ -272,15 +303,19 @@ def _check_same_data(names: tuple[str, str], first: Sample, second: Sample) -> N
             refuse("their matrices or sample sizes differ")
 
 
-def compare_fits(fits: Mapping[str, Any]) -> Comparison:
-    """Check that fits can be compared, and put exploratory ones on the confirmatory scale."""
-    if not fits:
-        raise DataError("Name the fits to compare: fs.compare(oblique=a, orthogonal=b).")
+def _check_likelihoods(fits: Mapping[str, object]) -> None:
     for name, fit in fits.items():
-        if not (isinstance(fit, Cfa | Vbfa) or (isinstance(fit, Efa) and fit.model.method == "ml")):
+        if not (isinstance(fit, Cfa | Vbfa) or (isinstance(fit, Efa) and fit.spec.method == "ml")):
             raise DataError(
                 f'{name} has no likelihood. Compare fits by cfa, vbfa or efa(method="ml").'
             )
+
+
+def _on_one_scale(fits: Mapping[str, Cfa | Efa | Vbfa]) -> dict[str, Cfa | Vbfa]:
+    """Check that fits can be compared, and put exploratory ones on the confirmatory scale."""
+    if not fits:
+        raise DataError("Name the fits to compare: fs.compare(oblique=a, orthogonal=b).")
+    _check_likelihoods(fits)
     if len({isinstance(fit, Vbfa) for fit in fits.values()}) > 1:
         raise DataError(
             "Variational fits are compared only with each other. fs.cfa(data, fit) refits one as a"
@@ -303,10 +338,10 @@ def compare_fits(fits: Mapping[str, Any]) -> Comparison:
         raise DataError(
             "Some fits are to covariances and some to correlations. Use one matrix for all."
         )
-    return Comparison(same)
+    return same
 
 
-def compare(**named_fits: Any) -> Comparison:
+def compare(**named_fits: Cfa | Efa | Vbfa) -> Comparison:
     """Work out which models are nested, test those, and rank all by AIC and BIC.
 
     Takes `cfa` fits and maximum-likelihood `efa` fits, or else `vbfa` fits, of the same data.
@@ -320,6 +355,8 @@ def compare(**named_fits: Any) -> Comparison:
     >>> fs.compare(oblique=fs.cfa(data, model), higher=higher).tests["relation"].item()
     'equivalent'
     """
-    result = compare_fits(named_fits)
+    _check_likelihoods(named_fits)
+    spec = ComparisonSpec(tuple((name, fit.spec) for name, fit in named_fits.items()))
+    result = Computer(*named_fits.values())(spec)
     warn_all(result.cautions)
     return result

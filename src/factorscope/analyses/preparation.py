@@ -1,11 +1,13 @@
 """Turn whatever the user passed into a checked `Sample`."""
 
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from factorscope.analyses.options import Cor, Missing
 from factorscope.analyses.sample import CORRELATIONS, MAX_ITEMS, MISSING, Cases, Estimator, Sample
+from factorscope.analyses.spec import Computer, Spec
 from factorscope.core.correlation.contingency import MAX_CATEGORIES
 from factorscope.core.correlation.fiml import Fiml
 from factorscope.core.correlation.pearson import Pearson, weighted_products
@@ -16,7 +18,7 @@ from factorscope.data.codes import stray_codes
 from factorscope.data.correlations import Correlations
 from factorscope.data.dataset import Dataset
 from factorscope.data.embeddings import Embeddings
-from factorscope.data.source import Source, as_source
+from factorscope.data.source import DataLike, Source, as_source
 from factorscope.errors import (
     DataError,
     FactorscopeWarning,
@@ -32,14 +34,29 @@ from factorscope.execution.threads import all_cores
 MIN_ROWS = 3
 
 
+@dataclass(frozen=True)
+class SampleSpec(Spec[Sample]):
+    """Everything that decides the correlation matrix."""
+
+    data: Source
+    cor: Cor = "pearson"
+    missing: Missing = "pairwise"
+
+    def __post_init__(self) -> None:
+        check_choice("cor", self.cor, CORRELATIONS)
+        check_choice("missing", self.missing, MISSING)
+
+    def compute(self, computer: Computer) -> Sample:
+        return prepare(self.data, self.cor, self.missing)
+
+
 @all_cores()
-def prepare(data: Any, cor: str, missing: str, n_obs: int | None = None) -> Sample:
+def prepare(data: DataLike, cor: str, missing: str) -> Sample:
     """Check the data and estimate the correlation matrix that every analysis starts from."""
-    check_choice("cor", cor, CORRELATIONS)
-    check_choice("missing", missing, MISSING)
-    source = as_source(data, n_obs)
+    source = as_source(data)
     check_whole("The number of items", len(source.labels), 2)
     rows, notes = None, []
+    n_obs: int | None
     known = source.cor if isinstance(source, Correlations) else None
     if not isinstance(source, Dataset) and cor not in ("pearson", known):
         raise DataError(f"cor={cor!r} needs responses, not a matrix or embeddings. Leave cor out.")
@@ -171,7 +188,9 @@ def _pairs(mask: Array, source: Source) -> str:
     return listing((f"{items[i]} and {items[j]}" for i, j in np.argwhere(np.triu(mask, 1))), 4)
 
 
-def correlations(data: Any, *, cor: str = "pearson", missing: str = "pairwise") -> Correlations:
+def correlations(
+    data: DataLike, *, cor: Cor = "pearson", missing: Missing = "pairwise"
+) -> Correlations:
     """Return the correlation matrix that the analyses would use.
 
     Parameters
@@ -185,7 +204,7 @@ def correlations(data: Any, *, cor: str = "pearson", missing: str = "pairwise") 
         "pairwise" uses, for each pair of items, the rows that hold both. "listwise" uses
         complete rows only. "fiml" is normal maximum likelihood on all rows.
     """
-    sample = prepare(data, cor, missing)
+    sample = Computer()(SampleSpec(as_source(data), cor, missing))
     warn_all(sample.cautions)
     return Correlations(
         pd.DataFrame(sample.matrix, columns=sample.items),

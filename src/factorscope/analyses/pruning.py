@@ -1,14 +1,17 @@
 """Redundant factors in a hierarchy (Forbes 2023)."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
 
+from factorscope.analyses.hierarchy import Hierarchy, HierarchySpec
+from factorscope.analyses.options import PruningRule
+from factorscope.analyses.preparation import SampleSpec
 from factorscope.analyses.result import Result
+from factorscope.analyses.spec import Computer, Spec
 from factorscope.core.exploratory.pruning import (
     artefact_signals,
     chain_keeper,
@@ -16,27 +19,71 @@ from factorscope.core.exploratory.pruning import (
     reduced_parents,
 )
 from factorscope.core.linalg import Array
+from factorscope.data.copies import cached_copy
 from factorscope.errors import check_choice, check_share, listing, plural
 from factorscope.text import decimal
 
-if TYPE_CHECKING:
-    from factorscope.analyses.hierarchy import Hierarchy
-
 CRITERIA = ("direct", "adjacent")
 _NEAR = 0.1
+
+
+@dataclass(frozen=True)
+class PruningSpec(Spec["Pruning"]):
+    verb: ClassVar[str] = "prune"
+
+    hierarchy: HierarchySpec
+    threshold: float = 0.9
+    criterion: PruningRule = "direct"
+    manual: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        check_share("threshold", self.threshold)
+        check_choice("criterion", self.criterion, CRITERIA)
+
+    @property
+    def sample(self) -> SampleSpec:
+        return self.hierarchy.sample
+
+    def arguments(self) -> dict[str, object]:
+        given = super().arguments()
+        return {"self": given.pop("hierarchy"), **given}
+
+    def compute(self, computer: Computer) -> "Pruning":
+        """Find the chains and decide which of their members stay."""
+        hierarchy = computer(self.hierarchy)
+        tree = hierarchy.tree
+        # Common-factor scores are indeterminate, so their loadings must agree as well.
+        min_phi = -1.0 if self.hierarchy.method == "pca" else 0.95
+        paths = find_chains(tree, self.threshold, self.criterion == "direct", min_phi)
+        redundant = np.zeros(len(tree.level), dtype=bool)
+        redundant[[j for path in paths for j in path]] = True
+        redundant[[chain_keeper(tree, path) for path in paths]] = False
+        kept = ~redundant
+        kept[hierarchy.positions(self.manual)] = False
+        return Pruning(self, hierarchy, paths, redundant, kept)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Pruning(Result):
     """Chains of near-identical factors, and the tree that is left without the repeats."""
 
-    hierarchy: "Hierarchy"
-    threshold: float
-    criterion: str
-    manual: tuple[str, ...]
+    spec: PruningSpec
+    hierarchy: Hierarchy
     paths: list[list[int]]  # The chains, as columns of the hierarchy.
     is_redundant: Array  # By Forbes's rule, whatever is pruned by hand.
     is_kept: Array
+
+    @property
+    def threshold(self) -> float:
+        return self.spec.threshold
+
+    @property
+    def criterion(self) -> str:
+        return self.spec.criterion
+
+    @property
+    def manual(self) -> tuple[str, ...]:
+        return self.spec.manual
 
     @property
     def flagged(self) -> list[str]:
@@ -48,7 +95,7 @@ class Pruning(Result):
         """Ids of the factors in the reduced tree."""
         return [self.hierarchy.factors[j] for j in np.flatnonzero(self.is_kept)]
 
-    @cached_property
+    @cached_copy
     def unmatched(self) -> pd.DataFrame:
         """Flagged factors that no kept factor reaches the threshold with.
 
@@ -73,7 +120,7 @@ class Pruning(Result):
         digits = 2 if round(abs(r), 2) < self.threshold else 3
         return f"closest {closest}, r = {decimal(r, digits)}"
 
-    @cached_property
+    @cached_copy
     def chains(self) -> pd.DataFrame:
         """One row per member of each chain, top first.
 
@@ -101,13 +148,13 @@ class Pruning(Result):
         """For each column, its parent in the reduced tree, or -1."""
         return reduced_parents(self.hierarchy.tree, self.is_kept)
 
-    @cached_property
+    @cached_copy
     def edges(self) -> pd.DataFrame:
         """The reduced tree: each kept factor under its closest kept, shallower factor."""
         target = np.flatnonzero(self.parents >= 0)
         return self.hierarchy.edge_table(self.parents[target], target).drop(columns="is_primary")
 
-    @cached_property
+    @cached_copy
     def signals(self) -> pd.DataFrame:
         """Per factor, hints for judgement that never prune anything.
 
@@ -120,7 +167,7 @@ class Pruning(Result):
         columns = {"level": tree.level, **artefact_signals(tree), "near_redundant": near}
         return pd.DataFrame(columns, index=pd.Index(self.hierarchy.factors, name="factor"))
 
-    @cached_property
+    @cached_copy
     def near_pairs(self) -> pd.DataFrame:
         """Edges that fall short of the threshold by .1 or less."""
         return self.hierarchy.edge_table(*np.nonzero(self._near))
@@ -145,13 +192,18 @@ class Pruning(Result):
         return text
 
     @property
+    def cautions(self) -> list[Warning]:
+        return self.hierarchy.cautions
+
+    @property
     def notes(self) -> list[str]:
         if self.unmatched.empty:
-            return []
+            return self.hierarchy.notes
         each = "; ".join(f"{f} ({self.closest_kept(f)})" for f in self.unmatched.index)
         return [
+            *self.hierarchy.notes,
             f"Pruned, though no kept factor matches at |r| ≥ {decimal(self.threshold)}: {each}. "
-            "The reduced tree leaves out part of what is measured there."
+            "The reduced tree leaves out part of what is measured there.",
         ]
 
     def _heading(self) -> list[str]:
@@ -164,23 +216,3 @@ class Pruning(Result):
 
     def _table(self) -> pd.DataFrame:
         return self.chains.set_index(["chain", "factor"])
-
-
-def prune(
-    hierarchy: "Hierarchy", threshold: float, criterion: str, manual: Iterable[str] | str | None
-) -> Pruning:
-    """Find the chains and decide which of their members stay."""
-    check_share("threshold", threshold)
-    check_choice("criterion", criterion, CRITERIA)
-    by_hand = [manual] if isinstance(manual, str) else [] if manual is None else list(manual)
-    tree = hierarchy.tree
-    # Common-factor scores are indeterminate, so their loadings must agree as well.
-    min_phi = -1.0 if hierarchy.model.method == "pca" else 0.95
-    paths = find_chains(tree, threshold, criterion == "direct", min_phi)
-    redundant = np.zeros(len(tree.level), dtype=bool)
-    redundant[[j for path in paths for j in path]] = True
-    redundant[[chain_keeper(tree, path) for path in paths]] = False
-    kept = ~redundant
-    kept[hierarchy.positions(by_hand)] = False
-    manual = tuple(dict.fromkeys(by_hand))
-    return Pruning(hierarchy, threshold, criterion, manual, paths, redundant, kept)

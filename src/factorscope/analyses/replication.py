@@ -1,23 +1,30 @@
 """Which factors come back in independent halves of the data (Everett 1983)."""
 
-from collections.abc import Hashable
-from dataclasses import dataclass
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
 
-from factorscope.analyses.hierarchy import Hierarchy, fit_hierarchy
-from factorscope.analyses.preparation import MIN_ROWS, prepare
+from factorscope.analyses.hierarchy import MAX_LEVELS, Hierarchy, HierarchySpec
+from factorscope.analyses.options import (
+    Cor,
+    HierarchyRotation,
+    Method,
+    Missing,
+)
+from factorscope.analyses.preparation import MIN_ROWS, SampleSpec
 from factorscope.analyses.result import Result
-from factorscope.core.exploratory.factoring import Factoring
+from factorscope.analyses.spec import Computer, Spec, Steps
 from factorscope.core.exploratory.hierarchy import compare_halves, level_columns
 from factorscope.core.exploratory.retention import marker_loadings
 from factorscope.core.linalg import Array
 from factorscope.core.resampling import halves
 from factorscope.core.summaries import quantiles
-from factorscope.data.source import set_aside
+from factorscope.data.copies import cached_copy
+from factorscope.data.source import DataLike, GroupLike, with_groups
 from factorscope.errors import (
     DataError,
     check_share,
@@ -38,7 +45,6 @@ class Groups:
 
     name: str
     labels: list[Hashable]
-    values: Array
     weights: Array
 
     def __str__(self) -> str:
@@ -46,13 +52,67 @@ class Groups:
         return f"{self.name} " + " against ".join(f"{label} (n = {n:,.0f})" for label, n in sizes)
 
 
+@dataclass(frozen=True)
+class ComparabilitySpec(Spec["Comparability"]):
+    verb: ClassVar[str] = "comparability"
+
+    hierarchy: HierarchySpec
+    n_splits: int = 200
+    by: str | None = None
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        check_resampling("n_splits", self.n_splits, self.seed)
+
+    @property
+    def sample(self) -> SampleSpec:
+        return self.hierarchy.sample
+
+    def arguments(self) -> dict[str, object]:
+        given = super().arguments()
+        del given["hierarchy"]
+        return self.hierarchy.arguments() | given
+
+    def steps(self, computer: Computer) -> Steps["Comparability"]:
+        hierarchy = computer(self.hierarchy)
+        if self.by is None:
+            groups, count, splits = None, self.n_splits, self._random_splits(computer)
+        else:
+            groups, count = _two_groups(hierarchy, self.by), 1
+            splits = _split_replicates(hierarchy, self.seed, groups)
+        for share, draws in computer.draw(splits, count, "Splits"):
+            result = Comparability(self, hierarchy, draws[..., : len(hierarchy.factors)], groups)
+            if computer.stepwise and share == 1:
+                result.floor_support()  # Its resampling belongs in the worker, not in the redraw.
+            yield share, result
+
+    def _random_splits(self, computer: Computer) -> Replicates:
+        # Levels are fitted independently, so a deeper run that is done already holds this one.
+        for k in range(self.hierarchy.k_max + 1, MAX_LEVELS + 1):
+            deeper = computer.peek(_Splits(replace(self.hierarchy, k_max=k, names=()), self.seed))
+            if deeper is not None and len(deeper) >= self.n_splits:
+                return deeper
+        return computer(_Splits(self.hierarchy.unnamed, self.seed))
+
+
+@dataclass(frozen=True)
+class _Splits(Spec[Replicates]):
+    """Random splits of a hierarchy's rows, which grow as more are asked for."""
+
+    hierarchy: HierarchySpec
+    seed: int
+
+    def compute(self, computer: Computer) -> Replicates:
+        return _split_replicates(computer(self.hierarchy), self.seed, None)
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparability(Result):
     """How closely each factor of a hierarchy agrees between two halves of the data."""
 
+    spec: ComparabilitySpec
     hierarchy: Hierarchy
     draws: Array  # (splits, r and phi, factors); NaN where a half could not be fitted.
-    seed: int
     groups: Groups | None = None
 
     @property
@@ -63,7 +123,7 @@ class Comparability(Result):
     def n_obs(self) -> int | None:
         return self.hierarchy.n_obs
 
-    @cached_property
+    @cached_copy
     def coefficients(self) -> pd.DataFrame:
         """One row per split and factor: score correlation `r` and congruence `phi`."""
         ids = self.hierarchy.factors
@@ -77,7 +137,7 @@ class Comparability(Result):
             }
         )
 
-    @cached_property
+    @cached_copy
     def summary(self) -> pd.DataFrame:
         """Per factor, the median and minimum over the `n_ok` splits that could be fitted."""
         lowest = np.fmin.reduce(self.draws)
@@ -96,13 +156,13 @@ class Comparability(Result):
         """The median r and phi of every factor."""
         return quantiles(np.moveaxis(self.draws, 0, -1), 0.5)[0]
 
-    @cached_property
+    @cached_copy
     def level_minima(self) -> pd.Series:
         """Per level, the median coefficient of its weakest factor."""
         index = pd.RangeIndex(1, self.hierarchy.k_max + 1, name="k")
         return pd.Series(self._minima(self.medians[0]), index, name="r_median")
 
-    @cached_property
+    @cached_copy
     def trivial_levels(self) -> list[int]:
         """The levels with a factor that is a single item, which would replicate in any data."""
         loadings = self.hierarchy.tree.loadings
@@ -171,7 +231,7 @@ class Comparability(Result):
     @cached_property
     def _resampled_minima(self) -> Array:
         values = self.draws[:, 0].T.astype(np.float32)
-        rng, n = np.random.default_rng(self.seed), self.n_splits
+        rng, n = np.random.default_rng(self.spec.seed), self.n_splits
         step = max(1, 2**22 // values.size)
         sizes = [min(step, _SUPPORT_DRAWS - i) for i in range(0, _SUPPORT_DRAWS, step)]
         medians = [
@@ -188,7 +248,7 @@ class Comparability(Result):
         return self.hierarchy.cautions + failure_caution(self.draws, "split")
 
     def _heading(self) -> list[str]:
-        design = self.groups or f"{plural(self.n_splits, 'random split')}, seed {self.seed}"
+        design = self.groups or f"{plural(self.n_splits, 'random split')}, seed {self.spec.seed}"
         return [
             f"Comparability: {design}",
             self.hierarchy.describe(),
@@ -199,26 +259,25 @@ class Comparability(Result):
         return self.summary
 
 
-def two_groups(hierarchy: Hierarchy, by: Any) -> Groups:
+def _two_groups(hierarchy: Hierarchy, name: str) -> Groups:
     """Split the rows by a variable with two values; rows without a value join neither."""
     hierarchy.sample.need_rows("Comparability")
-    column = hierarchy.sample.column("by", by)
+    column = hierarchy.sample.column("by", name)
     codes, labels = pd.factorize(column, sort=True)
-    name = "groups" if column.name is None else str(column.name)
     if len(labels) != 2:
         raise DataError(
             f"by needs exactly two groups, but {name} has {len(labels)}: {listing(labels)}. "
             "Recode it into two."
         )
-    return Groups(name, labels.tolist(), column.to_numpy(), 1.0 * (codes == [[0], [1]]))
+    return Groups(name, labels.tolist(), 1.0 * (codes == [[0], [1]]))
 
 
-def split_replicates(hierarchy: Hierarchy, seed: int, groups: Groups | None) -> Replicates:
+def _split_replicates(hierarchy: Hierarchy, seed: int, groups: Groups | None) -> Replicates:
     """Set up the splits of a hierarchy's rows; none is computed yet."""
     rows = hierarchy.sample.need_rows("Comparability")
     n, p = rows.values.shape
     smaller = n // 2 if groups is None else int(groups.weights.sum(axis=1).min())
-    spanned = hierarchy.k_max if hierarchy.model.method == "pca" else p
+    spanned = hierarchy.k_max if hierarchy.factoring.method == "pca" else p
     if smaller < (needed := max(MIN_ROWS, spanned + 1)):
         raise DataError(
             f"Too few rows: one {'group' if groups else 'half'} has {smaller}, and "
@@ -227,7 +286,7 @@ def split_replicates(hierarchy: Hierarchy, seed: int, groups: Groups | None) -> 
     return Replicates(
         partial(_splits, hierarchy, seed, groups),
         2 * rows.cells,
-        50 if hierarchy.model.method == "pca" else 10,
+        50 if hierarchy.factoring.method == "pca" else 10,
         2 * len(hierarchy.factors),
         "n_splits",
     )
@@ -243,20 +302,21 @@ def _splits(hierarchy: Hierarchy, seed: int, groups: Groups | None, which: range
             f"{sample.items[int(item)]} is constant or unanswered where {groups.name} is "
             f"{groups.labels[group]}. Drop the item to compare these groups."
         )
-    return compare_halves(hierarchy.tree, sample.matrix, matrices, hierarchy.model)
+    return compare_halves(hierarchy.tree, sample.matrix, matrices, hierarchy.factoring)
 
 
 def comparability(
-    data: Any,
+    data: DataLike,
     k_max: int,
     *,
     n_splits: int = 200,
-    by: Any = None,
-    method: str = "pca",
-    rotation: str = "varimax",
-    cor: str = "pearson",
-    missing: str = "pairwise",
+    by: GroupLike | None = None,
+    method: Method = "pca",
+    rotation: HierarchyRotation = "varimax",
+    cor: Cor = "pearson",
+    missing: Missing = "pairwise",
     seed: int = 0,
+    labels: Mapping[str, str] | None = None,
 ) -> Comparability:
     """Fit every level in both halves of many random splits and compare the factors.
 
@@ -270,7 +330,7 @@ def comparability(
         The number of random splits.
     by
         A column name, or one value per row, whose two groups replace the random halves.
-    method, rotation, cor, missing
+    method, rotation, cor, missing, labels
         As in `ackwards`.
     seed
         Split i depends only on this and on i.
@@ -281,11 +341,10 @@ def comparability(
     >>> fs.comparability(fs.datasets.bfi(), 5, by="gender").floor()
     5
     """
-    check_resampling("n_splits", n_splits, seed)
-    sample = prepare(set_aside(data, by), cor, missing)
-    hierarchy = fit_hierarchy(sample, k_max, Factoring(method, rotation))
-    groups = None if by is None else two_groups(hierarchy, by)
-    draws = split_replicates(hierarchy, seed, groups).take(1 if groups else n_splits, "Splits")
-    result = Comparability(hierarchy, draws, seed, groups)
+    source, [column] = with_groups(data, by=by)
+    sample = SampleSpec(source, cor, missing)
+    computer = Computer()
+    hierarchy = computer(HierarchySpec(sample, k_max, method, rotation)).with_labels(labels or {})
+    result = computer(ComparabilitySpec(hierarchy.spec, n_splits, column, seed))
     warn_all(result.cautions)
     return result

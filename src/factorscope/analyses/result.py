@@ -1,12 +1,15 @@
 """What every result can do: describe itself, draw itself and open its panel."""
 
 from abc import ABC, abstractmethod
+from dataclasses import dataclass
 from html import escape
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
+
+from factorscope.analyses.spec import Spec
 
 if TYPE_CHECKING:
     import altair as alt
@@ -15,8 +18,11 @@ if TYPE_CHECKING:
     from factorscope.workbench.bench import Workbench
 
 
+@dataclass(frozen=True, eq=False, repr=False)
 class Result(ABC):
     """Base of all results. Charts and widgets load only when first asked for."""
+
+    spec: Spec[Any]  # The call that made it.
 
     @property
     def cautions(self) -> list[Warning]:

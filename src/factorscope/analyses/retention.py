@@ -1,29 +1,24 @@
 """How many factors: parallel analysis, MAP, VSS and comparison data."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from factorscope.analyses.null_eigenvalues import null_replicates
-from factorscope.analyses.preparation import prepare
 from factorscope.analyses.recommendation import Recommendation
 from factorscope.analyses.result import Result
-from factorscope.analyses.retention_profile import ComparisonProfile, growing_profile
+from factorscope.analyses.retention_profile import ComparisonProfile
 from factorscope.analyses.sample import Sample
-from factorscope.core.exploratory.retention import (
-    minimum_average_partial,
-    scree,
-    very_simple_structure,
-)
 from factorscope.core.linalg import Array
 from factorscope.core.summaries import quantiles
+from factorscope.data.copies import cached_copy
 from factorscope.data.embeddings import Embeddings
-from factorscope.errors import DataError, check_choice, check_whole, warn_all
-from factorscope.execution.replicates import check_resampling, failure_caution, finish
+from factorscope.execution.replicates import failure_caution
+
+if TYPE_CHECKING:
+    from factorscope.analyses.retention_fit import RetentionSpec
 
 CRITERIA = {
     "pa_pc": "Parallel analysis, components",
@@ -34,19 +29,16 @@ CRITERIA = {
 }
 TITLES = {**CRITERIA, "vss1": "VSS-1", "vss2": "VSS-2"}
 PARALLEL = ("pa_pc", "pa_fa")
-STARTERS = (*PARALLEL, "map")  # The criteria that the recommendation starts from.
-FEWEST_SHOWN, MOST_SOUGHT = 8, 100  # Between these, `k_max` follows the data.
-_CLOSE = 0.01, 0.15  # The shares of null draws above an eigenvalue that make it a close call.
-CD_DESIGN = (500, 10_000, 0.30)  # Samples, population and alpha.
+CLOSE = 0.01, 0.15  # The shares of null draws above an eigenvalue that make it a close call.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Retention(Result):
     """The recommended number of factors, what each criterion suggests, and the values behind it."""
 
+    spec: "RetentionSpec"
     sample: Sample
-    criteria: tuple[str, ...]
-    seed: int
+    criteria: tuple[str, ...]  # Those of the spec that these data allow.
     observed: Array  # (2, k): eigenvalues of R and of the reduced R.
     partials: Array | None  # MAP, from 0 components on.
     simplicity: Array | None  # VSS, (2, k).
@@ -91,7 +83,7 @@ class Retention(Result):
             return np.full((2, *self.observed.shape), np.nan)
         return quantiles(np.moveaxis(self.nulls, 0, -1), 0.05, 0.95)
 
-    @cached_property
+    @cached_copy
     def table(self) -> pd.DataFrame:
         """Per k, every criterion's value; `pa_pc` and `pa_fa` are the null thresholds."""
         columns = {"eigenvalue": self.observed[0], "fa_eigenvalue": self.observed[1]}
@@ -106,7 +98,7 @@ class Retention(Result):
         order = ["eigenvalue", "pa_pc", "fa_eigenvalue", "pa_fa", "map", "vss1", "vss2", "cd_rmsr"]
         return table.reindex(columns=order)
 
-    @cached_property
+    @cached_copy
     def suggested(self) -> dict[str, int]:
         """The number of factors by criterion. Those in `at_least` are lower bounds."""
         found = {}
@@ -158,7 +150,7 @@ class Retention(Result):
                     f"{CRITERIA[name]}: factor {j + 1} is a close call; {beaten[j]:.0%} of the "
                     "null draws reach its eigenvalue, against a limit of 5%."
                     for j in (k - 1, k)
-                    if 0 <= j < self.k_max and _CLOSE[0] <= beaten[j] <= _CLOSE[1]
+                    if 0 <= j < self.k_max and CLOSE[0] <= beaten[j] <= CLOSE[1]
                 ]
         if self.profile is not None and isinstance(self.sample.source, Embeddings):
             notes += self.profile.notes
@@ -168,129 +160,12 @@ class Retention(Result):
 
     def _heading(self) -> list[str]:
         each = " · ".join(f"{TITLES[name]}: {self.wording(name)}" for name in self.suggested)
-        draws = "" if self.nulls is None else f" · {len(self.nulls):,} null draws, seed {self.seed}"
+        draws = (
+            ""
+            if self.nulls is None
+            else f" · {len(self.nulls):,} null draws, seed {self.spec.seed}"
+        )
         return [self.verdict, self.reason, self.sample.describe() + draws, each]
 
     def _table(self) -> pd.DataFrame:
         return self.table.dropna(axis=1, how="all")
-
-
-def check_criteria(name: str, criteria: Iterable[str] | str) -> tuple[str, ...]:
-    """Return criteria, given singly or as a list, in the usual order."""
-    asked = [criteria] if isinstance(criteria, str) else list(criteria)
-    for criterion in asked:
-        check_choice(f"Each of {name}", criterion, CRITERIA)
-    return tuple(criterion for criterion in CRITERIA if criterion in asked)
-
-
-def without_simulation(
-    sample: Sample, k_max: int, criteria: tuple[str, ...], seed: int
-) -> Retention:
-    """Compute what needs no random draws, and leave out the criteria that these data rule out."""
-    p = len(sample.items)
-    k = min(check_whole("k_max", k_max, 1), p - 1, (sample.n_obs or p) - 1)
-    reasons = {}
-    if sample.rows is None:
-        reasons["cd"] = "they copy the items' distributions, and a correlation matrix has none"
-        if sample.n_obs is None:
-            reasons |= dict.fromkeys(PARALLEL, "it needs the sample size; pass n_obs")
-        elif sample.cor == "polychoric":
-            reasons |= dict.fromkeys(PARALLEL, "a polychoric null needs the responses")
-    elif p < 3 or (~np.isnan(sample.rows.values).any(axis=1)).sum() <= p:
-        reasons["cd"] = "they need at least 3 items, and more complete cases than items"
-    omitted = tuple(f"{CRITERIA[c]} left out: {reasons[c]}." for c in criteria if c in reasons)
-    criteria = tuple(c for c in criteria if c not in reasons)
-    if not criteria:
-        raise DataError(f"No criterion is left to compute. {' '.join(omitted) or 'Choose one.'}")
-    return Retention(
-        sample,
-        criteria,
-        seed,
-        observed=scree(sample.matrix[None], common=True)[0, :, :k],
-        partials=minimum_average_partial(sample.matrix, k) if "map" in criteria else None,
-        simplicity=very_simple_structure(sample.matrix, k) if "vss" in criteria else None,
-        omitted=omitted,
-    )
-
-
-def starting_criteria(sample: Sample, criteria: tuple[str, ...]) -> Retention:
-    """Set up the criteria that the recommendation starts from: those chosen, or else all three."""
-    chosen = tuple(name for name in STARTERS if name in criteria) or STARTERS
-    return without_simulation(sample, MOST_SOUGHT, chosen, 0)
-
-
-def recommend(starters: Retention, nulls: Array | None, k_max: int | None) -> Recommendation:
-    """Start the recommendation at the largest suggestion. Its solutions are fitted on first use."""
-    if nulls is not None:
-        starters = replace(starters, nulls=nulls[..., : starters.k_max])
-    allowed = starters.range[1]
-    next_is_close = allowed < starters.k_max and any(
-        starters.null_shares(name)[allowed] <= _CLOSE[1]
-        for name in PARALLEL
-        if starters.suggested.get(name) == allowed
-    )
-    names = dict.fromkeys("MAP" if c == "map" else "parallel analysis" for c in starters.criteria)
-    limit = k_max or max(FEWEST_SHOWN, allowed + 1)
-    return Recommendation(starters.sample, " or ".join(names), allowed, next_is_close, limit)
-
-
-def suggest_k(
-    data: Any,
-    k_max: int | None = None,
-    *,
-    criteria: Iterable[str] | str = tuple(CRITERIA),
-    n_iter: int = 500,
-    cor: str = "pearson",
-    missing: str = "pairwise",
-    n_obs: int | None = None,
-    seed: int = 0,
-) -> Retention:
-    """Recommend a number of factors, and give what each criterion suggests.
-
-    Parameters
-    ----------
-    data, cor, missing, n_obs
-        As in `ackwards`.
-    k_max
-        The most factors to consider. By default 8, or as many more as the answer needs.
-    criteria
-        Any of "pa_pc" and "pa_fa" (parallel analysis), "map", "vss" and "cd" (comparison data).
-    n_iter
-        The number of null draws in parallel analysis.
-
-    Examples
-    --------
-    >>> import factorscope as fs
-    >>> advice = fs.suggest_k(fs.datasets.bfi(), criteria=["pa_fa", "map"])
-    >>> advice.n_factors, advice.suggested
-    (5, {'pa_fa': 6, 'map': 5})
-    """
-    check_resampling("n_iter", n_iter, seed)
-    criteria = check_criteria("criteria", criteria)
-    if k_max is not None:
-        check_whole("k_max", k_max, 1)
-    sample = prepare(data, cor, missing, n_obs)
-    starters, nulls = starting_criteria(sample, criteria), None
-    if set(PARALLEL) & set(starters.criteria):
-        nulls = null_replicates(sample, "pa_fa" in starters.criteria, seed).take(
-            n_iter, "Null draws"
-        )
-    found = recommend(starters, nulls, k_max)
-    result = without_simulation(sample, found.limit, criteria, seed)
-    result = replace(result, recommendation=found)
-    if nulls is not None and set(PARALLEL) & set(result.criteria):
-        result = replace(result, nulls=nulls[..., : result.k_max])
-    if "cd" in result.criteria:
-        try:
-            profile = finish(
-                growing_profile(sample.source, result.k_max, *CD_DESIGN, seed), "Comparison data"
-            )
-            result = replace(result, profile=profile)
-        except DataError as error:  # An item can be constant on the complete rows alone.
-            if result.criteria == ("cd",):
-                raise
-            result = replace(
-                result, omitted=(*result.omitted, f"Comparison data left out. {error}")
-            )
-    warn_all(result.cautions)
-    return result

@@ -1,55 +1,115 @@
 """How well simulated data with k factors reproduce the observed eigenvalues."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from itertools import pairwise
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr
 
-from factorscope.analyses.preparation import prepare
+from factorscope.analyses.preparation import SampleSpec
 from factorscope.analyses.result import Result
 from factorscope.analyses.sample import Sample
+from factorscope.analyses.spec import Computer, Spec, Steps
 from factorscope.core.exploratory.populations import ComparisonData
 from factorscope.core.linalg import Array
+from factorscope.data.copies import cached_copy
 from factorscope.data.embeddings import Embeddings
+from factorscope.data.source import DataLike, Source, as_source
 from factorscope.errors import DataError, check_share, check_whole, plural, warn_all
 from factorscope.execution.memory import require_memory
-from factorscope.execution.replicates import check_resampling, finish, map_chunks
+from factorscope.execution.replicates import check_resampling, map_chunks
 from factorscope.execution.threads import n_workers
+
+
+@dataclass(frozen=True)
+class ProfileSpec(Spec["ComparisonProfile"]):
+    verb: ClassVar[str] = "comparison_data"
+    progress_label: ClassVar[str] = "Comparison data"
+
+    data: Source
+    k_max: int = 10
+    n_samples: int = 500
+    n_pop: int = 10_000
+    alpha: float | None = None
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        check_whole("k_max", self.k_max, 1)
+        check_resampling("n_samples", self.n_samples, self.seed)
+        check_whole("n_pop", self.n_pop, 2 * len(self.data.labels), 10**6)
+        if self.alpha is not None:
+            check_share("alpha", self.alpha, ends=False)
+
+    @property
+    def sample(self) -> SampleSpec:
+        return SampleSpec(self.data, "pearson", "listwise")
+
+    @property
+    def n_levels(self) -> int:
+        """How many numbers of factors are tried: never more than a third of the items."""
+        return min(self.k_max, len(self.data.labels) // 3)
+
+    def steps(self, computer: Computer) -> Steps["ComparisonProfile"]:
+        sample = computer(self.sample)
+        populations = self._populations(sample)
+        ks, done = list(range(1, self.n_levels + 1)), []
+        at_once = n_workers() if computer.stepwise else len(ks)
+        for batch in (ks[start : start + at_once] for start in range(0, len(ks), at_once)):
+            for eigenvalues in map_chunks(populations.eigenvalues, batch):
+                done.append(eigenvalues)
+                if len(done) == batch[-1]:
+                    profile = ComparisonProfile(self, sample, populations.observed, np.array(done))
+                    yield len(done) / len(ks), profile
+                elif not computer.stepwise:
+                    yield len(done) / len(ks), None
+
+    def _populations(self, sample: Sample) -> ComparisonData:
+        if sample.rows is None:
+            raise DataError("Comparison data copy the items' distributions, and a matrix has none.")
+        n, p = sample.rows.values.shape
+        if p < 3:
+            raise DataError(f"Comparison data need at least 3 items, and there are {p}.")
+        if n <= p:
+            cases = "dimensions" if isinstance(sample.source, Embeddings) else "complete rows"
+            raise DataError(
+                f"Comparison data need more {cases} than items; found {n} for {p} items."
+            )
+        require_memory(6 * self.n_pop * p, "Lower n_pop")
+        require_memory(self.n_samples * (min(n, self.n_pop) + 6 * p * p), "Lower n_samples")
+        return ComparisonData(
+            sample.rows.values, sample.matrix, self.n_samples, self.n_pop, self.seed
+        )
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ComparisonProfile(Result):
     """The distance between observed and simulated eigenvalues, for each number of factors."""
 
+    spec: ProfileSpec
     sample: Sample
     observed: Array
     simulated: Array  # (k, samples, items)
-    n_pop: int
-    alpha: float | None
-    seed: int
 
     @cached_property
     def distances(self) -> Array:
         """(k, samples) root mean square differences from the observed eigenvalues."""
         return np.sqrt(((self.simulated - self.observed) ** 2).mean(axis=2))
 
-    @cached_property
+    @cached_copy
     def rmsr(self) -> pd.DataFrame:
         """The whole distribution: one row per sample, one column per k."""
         return pd.DataFrame(self.distances.T, columns=self._ks)
 
-    @cached_property
+    @cached_copy
     def eigenvalues(self) -> pd.DataFrame:
         """By rank, the `observed` eigenvalues and the median simulated ones for each k."""
         ranks = pd.RangeIndex(1, len(self.observed) + 1, name="rank")
         medians = dict(zip(self._ks, np.median(self.simulated, axis=1), strict=True))
         return pd.DataFrame({"observed": self.observed, **medians}, ranks)
 
-    @cached_property
+    @cached_copy
     def table(self) -> pd.DataFrame:
         """Per k: `median_rmsr`, that as a share of k = 1 (`profile`) and its relative drop."""
         median = np.median(self.distances, axis=1)
@@ -60,12 +120,12 @@ class ComparisonProfile(Result):
     @cached_property
     def n_factors(self) -> int | None:
         """With `alpha`: the last k that a one-tailed Mann-Whitney test finds better than k - 1."""
-        if self.alpha is None:
+        if self.spec.alpha is None or len(self.distances) < self.spec.n_levels:
             return None
-        n = self.distances.shape[1]
-        for k in range(1, len(self.distances)):
-            wins = np.searchsorted(np.sort(self.distances[k]), self.distances[k - 1]).sum()
-            if ndtr((n * n / 2 - wins + 0.5) / np.sqrt(n * n * (2 * n + 1) / 12)) >= self.alpha:
+        from scipy.stats import mannwhitneyu  # It takes longer to import than all of factorscope.
+
+        for k, (fewer, more) in enumerate(pairwise(self.distances), 1):
+            if mannwhitneyu(more, fewer, alternative="less").pvalue >= self.spec.alpha:
                 return k
         return len(self.distances)
 
@@ -95,61 +155,23 @@ class ComparisonProfile(Result):
     def _heading(self) -> list[str]:
         verdict = "The profile is the result; pass alpha for a verdict."
         if self.n_factors is not None:
-            count = f"{'at least ' * self.saturated}{plural(self.n_factors, 'factor')}"
-            verdict = f"At alpha = {self.alpha:g} the rule gives {count}."
-        design = f"{plural(self.simulated.shape[1], 'sample')} from {self.n_pop:,} cases"
-        return [f"Comparison data: {design}, seed {self.seed}", self.sample.describe(), verdict]
+            count = plural(self.n_factors, "factor")
+            if self.saturated:
+                count = f"at least {count}"
+            verdict = f"At alpha = {self.spec.alpha:g} the rule gives {count}."
+        design = f"{plural(self.simulated.shape[1], 'sample')} from {self.spec.n_pop:,} cases"
+        return [
+            f"Comparison data: {design}, seed {self.spec.seed}",
+            self.sample.describe(),
+            verdict,
+        ]
 
     def _table(self) -> pd.DataFrame:
         return self.table
 
 
-def growing_profile(
-    data: Any,
-    k_max: int,
-    n_samples: int,
-    n_pop: int,
-    alpha: float | None,
-    seed: int,
-    pausing: bool = False,
-) -> Iterator[tuple[float, ComparisonProfile]]:
-    """Yield the share done and the profile so far, as one k after another is simulated.
-
-    With `pausing`, nothing runs between two yields.
-    """
-    check_whole("k_max", k_max, 1)
-    check_resampling("n_samples", n_samples, seed)
-    if alpha is not None:
-        check_share("alpha", alpha, ends=False)
-    sample = prepare(data, "pearson", "listwise")
-    if sample.rows is None:
-        raise DataError("Comparison data copy the items' distributions, and a matrix has none.")
-    n, p = sample.rows.values.shape
-    check_whole("n_pop", n_pop, 2 * p, 10**6)
-    if p < 3:
-        raise DataError(f"Comparison data need at least 3 items, and there are {p}.")
-    if n <= p:
-        cases = "dimensions" if isinstance(sample.source, Embeddings) else "complete rows"
-        raise DataError(f"Comparison data need more {cases} than items; found {n} for {p} items.")
-    require_memory(6 * n_pop * p, "Lower n_pop")
-    require_memory(n_samples * (min(n, n_pop) + 6 * p * p), "Lower n_samples")
-    design = ComparisonData(sample.rows.values, sample.matrix, n_samples, n_pop, seed)
-    ks = list(range(1, min(k_max, p // 3) + 1))
-    done: list[Array] = []
-    step = n_workers() if pausing else len(ks)
-    for start in range(0, len(ks), step):
-        for eigenvalues in map_chunks(design.eigenvalues, ks[start : start + step]):
-            done.append(eigenvalues)
-            if not pausing or len(done) in (start + step, len(ks)):
-                simulated = np.array(done)
-                yield (
-                    len(done) / len(ks),
-                    ComparisonProfile(sample, design.observed, simulated, n_pop, alpha, seed),
-                )
-
-
 def comparison_data(
-    data: Any,
+    data: DataLike,
     k_max: int = 10,
     *,
     n_samples: int = 500,
@@ -170,6 +192,6 @@ def comparison_data(
     alpha
         If given, add factors while each fits significantly better at this level.
     """
-    result = finish(growing_profile(data, k_max, n_samples, n_pop, alpha, seed), "Comparison data")
+    result = Computer()(ProfileSpec(as_source(data), k_max, n_samples, n_pop, alpha, seed))
     warn_all(result.cautions)
     return result

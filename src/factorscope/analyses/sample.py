@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -23,8 +22,8 @@ from factorscope.core.fit_indices import efa_df
 from factorscope.core.linalg import Array, dependent_columns, smooth
 from factorscope.data.dataset import Dataset
 from factorscope.data.embeddings import Embeddings
-from factorscope.data.source import Source
-from factorscope.errors import DataError, check_choice, check_whole, listing, plural, suggestion
+from factorscope.data.source import Source, group_column
+from factorscope.errors import DataError, check_choice, check_whole, listing, plural
 from factorscope.execution.threads import all_cores
 
 Estimator = Callable[[Array], Array]
@@ -107,30 +106,30 @@ class Sample:
         check_whole("The number of items", len(self.items), 2, MAX_ITEMS)
         return self.rows.estimator(np.ones((1, len(self.rows.values))))[0]
 
-    def fit(self, levels: Sequence[int], model: Factoring) -> list[Solution]:
+    def fit(self, levels: Sequence[int], factoring: Factoring) -> list[Solution]:
         """Fit each number of factors to the whole sample."""
         if self.estimate is None and self.rows is not None:
             return self._fit_wide(
-                np.ones((1, len(self.rows.values))), levels, model, STARTS_REPORTED
+                np.ones((1, len(self.rows.values))), levels, factoring, STARTS_REPORTED
             )
-        return fit_levels(self.matrix[None], levels, model, STARTS_REPORTED)
+        return fit_levels(self.matrix[None], levels, factoring, STARTS_REPORTED)
 
-    def refit(self, weights: Array, k: int, model: Factoring) -> Solution:
+    def refit(self, weights: Array, k: int, factoring: Factoring) -> Solution:
         """Fit k factors to each resample; one whose matrix is undefined counts as not converged."""
         if self.estimate is None:
-            return self._fit_wide(weights, [k], model, STARTS_RESAMPLED)[0]
+            return self._fit_wide(weights, [k], factoring, STARTS_RESAMPLED)[0]
         matrices = self.need_rows("Resampling").correlate(weights)
         defined = np.isfinite(matrices).all(axis=(1, 2))
         matrices[~defined] = self.matrix
-        fit = fit_levels(matrices, [k], model, STARTS_RESAMPLED)[0]
+        fit = fit_levels(matrices, [k], factoring, STARTS_RESAMPLED)[0]
         return replace(fit, converged=fit.converged & defined)
 
     def _fit_wide(
-        self, weights: Array, levels: Sequence[int], model: Factoring, n_starts: int
+        self, weights: Array, levels: Sequence[int], factoring: Factoring, n_starts: int
     ) -> list[Solution]:
-        assert self.rows is not None and model.method == "pca"
+        assert self.rows is not None and factoring.method == "pca"
         roots, vectors = wide_eigensystems(self.rows.values, weights, max(levels))
-        return [fit_components(roots, vectors, k, model.rotation, n_starts) for k in levels]
+        return [fit_components(roots, vectors, k, factoring.rotation, n_starts) for k in levels]
 
     @cached_property
     def dependent(self) -> list[str]:
@@ -164,11 +163,11 @@ class Sample:
             raise DataError(f"{verb} needs respondents, and {kind} none. Use the responses.")
         return self.rows
 
-    def check_model(self, name: str, k: Any, model: Factoring) -> int:
+    def check_model(self, name: str, k: int, factoring: Factoring) -> int:
         """Return a number of factors that this method can fit to these data."""
-        check_choice("method", model.method, METHODS)
+        check_choice("method", factoring.method, METHODS)
         k, p = self.check_k(name, k), len(self.items)
-        if model.method == "pca":
+        if factoring.method == "pca":
             return k
         if efa_df(p, k) < 0:
             most = sum(efa_df(p, fewer) >= 0 for fewer in range(1, k))
@@ -188,7 +187,7 @@ class Sample:
             )
         return k
 
-    def check_k(self, name: str, k: Any) -> int:
+    def check_k(self, name: str, k: int) -> int:
         """Return a number of components that these data can hold."""
         p = len(self.items)
         k = check_whole(name, k, 1, p, f"there are {p:,} items")
@@ -208,26 +207,7 @@ class Sample:
             )
         return k
 
-    def column(self, name: str, given: Any) -> pd.Series:
-        """Return a grouping variable, given by column name or as values, on the rows used."""
+    def column(self, option: str, name: str) -> pd.Series:
+        """Return the grouping column that an option names, on the rows used."""
         assert isinstance(self.source, Dataset) and self.rows is not None
-        extra, index = self.source.extra, self.source.responses.index
-        if isinstance(given, str):
-            if given not in extra.columns:
-                raise DataError(
-                    f"{name}={given!r} is not among the non-item columns "
-                    f"({listing(extra.columns) or 'there are none'})."
-                    f"{suggestion(given, extra.columns)} Name a column of Dataset.extra, or "
-                    "pass one value per row."
-                )
-            given = extra[given]
-        elif isinstance(given, pd.Series) and not given.index.equals(index):
-            if not (given.index.is_unique and index.isin(given.index).all()):
-                raise DataError(f"The index of {name} does not match the rows of the data.")
-            given = given.loc[index]
-        if np.shape(given) != (len(index),):
-            raise DataError(
-                f"{name} needs one value for each of the {len(index):,} rows; "
-                f"got shape {np.shape(given)}."
-            )
-        return pd.Series(given).iloc[self.rows.used]
+        return group_column(self.source, option, name).iloc[self.rows.used]

@@ -1,7 +1,5 @@
 """Score weights, and scores for new rows."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
@@ -15,6 +13,7 @@ from factorscope.core.missing import impute
 from factorscope.data.correlations import Correlations, is_matrix
 from factorscope.data.dataset import Dataset, as_frame, numeric_frame
 from factorscope.data.embeddings import Embeddings
+from factorscope.data.source import DataLike
 from factorscope.errors import DataError, listing
 from factorscope.execution.threads import all_cores
 
@@ -27,10 +26,10 @@ def needs_calibration(sample: Sample) -> bool:
 class Calibration:
     """Weights for the answers, after a fit to the correlations of ranks or latent responses."""
 
-    def __init__(self, sample: Sample, model: Factoring) -> None:
+    def __init__(self, sample: Sample, factoring: Factoring) -> None:
         rows = sample.need_rows("Scoring")
         self._values = rows.values
-        self._is_latent = sample.cor == "polychoric" and model.method != "pca"
+        self._is_latent = sample.cor == "polychoric" and factoring.method != "pca"
         z = _filled(sample, rows.values, *rows.moments)
         self._has_score = ~np.isnan(z[:, 0])
         self._z = np.nan_to_num(z, copy=False)
@@ -61,37 +60,43 @@ class Calibration:
 
 @all_cores()
 def score_weights(
-    sample: Sample, model: Factoring, fits: list[tuple[Array, Array, Array]]
+    sample: Sample, factoring: Factoring, fits: list[tuple[Array, Array, Array]]
 ) -> Array:
     """Return weights for standardised answers from each (loadings, weights, phi), side by side."""
     if not needs_calibration(sample):
         return np.hstack([weights for _, weights, _ in fits])
-    calibration, everyone = Calibration(sample, model), np.ones(sample.n_obs or 0)
+    calibration, everyone = Calibration(sample, factoring), np.ones(sample.n_obs or 0)
     return np.hstack([calibration.weights(*fit, everyone) for fit in fits])
 
 
-def scores(sample: Sample, data: Any, weights: Array, factors: list[str]) -> pd.DataFrame:
+def scores(sample: Sample, data: DataLike, weights: Array, factors: list[str]) -> pd.DataFrame:
     """Apply score weights to rows, keeping their index."""
     z = standardise(sample, data)
     return pd.DataFrame(z.to_numpy() @ weights, z.index, factors, copy=False)
 
 
-@all_cores()
-def standardise(sample: Sample, data: Any) -> pd.DataFrame:
-    """Put new rows on a sample's scale, matching items by name and filling holes."""
+def new_responses(data: DataLike, items: pd.Index) -> pd.DataFrame:
+    """Return these items' answers from rows that are to be scored."""
     if isinstance(data, Correlations | Embeddings):
         raise DataError("Scores need responses, not a correlation matrix or embeddings.")
     frame = data.responses if isinstance(data, Dataset) else as_frame(data)
-    if not isinstance(data, Dataset | pd.DataFrame) and frame.shape[1] == len(sample.items):
-        frame = frame.set_axis(sample.items, axis=1)
+    if not isinstance(data, Dataset | pd.DataFrame) and frame.shape[1] == len(items):
+        frame = frame.set_axis(items, axis=1)
     frame = frame.set_axis(frame.columns.map(str), axis=1)
-    absent = sample.items.difference(frame.columns, sort=False)
+    absent = items.difference(frame.columns, sort=False)
     if len(absent):
         raise DataError(f"The data to score lack these items: {listing(absent)}.")
-    if not (isinstance(data, Dataset) and frame.columns.equals(sample.items)):
-        frame = numeric_frame(frame[sample.items])
+    if not (isinstance(data, Dataset) and frame.columns.equals(items)):
+        frame = numeric_frame(frame[items])
     if is_matrix(frame):
         raise DataError("Scores need responses, and this table is a correlation matrix.")
+    return frame
+
+
+@all_cores()
+def standardise(sample: Sample, data: DataLike) -> pd.DataFrame:
+    """Put new rows on a sample's scale, matching items by name and filling holes."""
+    frame = new_responses(data, sample.items)
     values = frame.to_numpy()
     # New rows may use the training data's codes, and may bring codes of their own.
     if codes := getattr(sample.source, "missing_codes", None):

@@ -1,6 +1,6 @@
 """How subjects' scores and ranks move across resampled fits."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from math import ceil
@@ -18,11 +18,12 @@ from factorscope.core.ranks import (
     rank_correlations,
     times_within,
 )
+from factorscope.data.copies import cached_copy
 from factorscope.errors import DataError, FactorscopeWarning, check_share, listing, plural
 from factorscope.execution.replicates import map_chunks
 
 if TYPE_CHECKING:
-    from factorscope.analyses.stability_fit import Study
+    from factorscope.analyses.stability_fit import StabilitySpec, Study
 
 _KEPT_CELLS = 25_000_000  # Ranks of more fits times subjects than this are recomputed.
 _MAX_TABLE = 25_000_000
@@ -35,6 +36,7 @@ class Stability(Result):
     Only each fit's score weights are stored. A factor can be given by id or by name.
     """
 
+    spec: "StabilitySpec"
     study: "Study"
     draws: Array  # (resamples, factors, items + 3): weights, congruence, runner-up, converged.
     _memo: dict[Any, Any] = field(default_factory=dict, init=False)
@@ -44,23 +46,28 @@ class Stability(Result):
         return self.study.reference.factors
 
     @property
+    def names(self) -> dict[str, str]:
+        """Factor names by id."""
+        return dict(getattr(self.spec.reference, "names", ()))
+
+    @property
     def n_boot(self) -> int:
         return len(self.draws)
 
-    @cached_property
+    @cached_copy
     def followed(self) -> dict[str, bool]:
         """Whether each factor was matched clearly in at least half of the resamples."""
         enough = self._used.sum(axis=0) >= max(2, self.n_boot / 2)
         return dict(zip(self.factors, enough.tolist(), strict=True))
 
-    @cached_property
+    @cached_copy
     def counts(self) -> pd.DataFrame:
         """Per factor, how many resamples were `used`, `ambiguous` or `failed`."""
         masks = {"used": self._used, "ambiguous": self._ambiguous, "failed": ~self._converged}
         columns = {name: mask.sum(axis=0) for name, mask in masks.items()}
         return pd.DataFrame(columns, pd.Index(self.factors, name="factor"))
 
-    @cached_property
+    @cached_copy
     def fits(self) -> pd.DataFrame:
         """Per resample and factor: Spearman's `rho` with the reference ranks, and the match."""
         columns = {
@@ -103,14 +110,16 @@ class Stability(Result):
         """Return how many places the top share holds."""
         return max(1, ceil(check_share("top", top) * len(self.study.anchors) - 1e-9))
 
-    def rank_frequencies(self, factor: str, subjects: Iterable[Any] | None = None) -> pd.DataFrame:
+    def rank_frequencies(
+        self, factor: str, subjects: Iterable[Hashable] | None = None
+    ) -> pd.DataFrame:
         """Return subjects by ranks: the share of resamples in which each takes each rank."""
         n = len(self.study.anchors)
         ids, rows = self._choose(subjects, n)
         shares = self._share(factor, lambda ranks: place_counts(ranks, rows), (len(rows), n))
         return pd.DataFrame(shares, ids, pd.RangeIndex(1, n + 1, name="rank"))
 
-    def ordering(self, factor: str, subjects: Iterable[Any] | None = None) -> pd.DataFrame:
+    def ordering(self, factor: str, subjects: Iterable[Hashable] | None = None) -> pd.DataFrame:
         """Return the share of resamples in which each row's subject is above each column's."""
         ids, rows = self._choose(subjects, None)
 
@@ -128,7 +137,7 @@ class Stability(Result):
         if used < self.n_boot:
             tally += f", {ambiguous:,} ambiguous, {failed:,} failed"
         lost = "" if self.followed[factor] else " cannot be followed across resamples"
-        return f"{self.study.reference.names.get(factor, factor)}{lost}: {tally}"
+        return f"{self.names.get(factor, factor)}{lost}: {tally}"
 
     @property
     def cautions(self) -> list[Warning]:
@@ -150,7 +159,7 @@ class Stability(Result):
     @cached_property
     def _ambiguous(self) -> Array:
         best, second = self.draws[..., -3], self.draws[..., -2]
-        unclear = (best < self.study.min_congruence) | (best - second < self.study.margin)
+        unclear = (best < self.spec.min_congruence) | (best - second < self.spec.margin)
         return self._converged & unclear
 
     @cached_property
@@ -158,7 +167,7 @@ class Stability(Result):
         return self._converged & ~self._ambiguous
 
     def _position(self, factor: str) -> int:
-        by_name = {name: key for key, name in self.study.reference.names.items()}
+        by_name = {name: key for key, name in self.names.items()}
         key = factor if factor in self.factors else by_name.get(factor)
         if key not in self.factors:
             raise DataError(
@@ -166,7 +175,9 @@ class Stability(Result):
             )
         return self.factors.index(key)
 
-    def _choose(self, subjects: Any, width: int | None) -> tuple[pd.Index, Array]:
+    def _choose(
+        self, subjects: Iterable[Hashable] | None, width: int | None
+    ) -> tuple[pd.Index, Array]:
         ids = self.study.subjects[self.study.scorable]
         rows = np.arange(len(ids))
         if subjects is not None:
@@ -178,7 +189,7 @@ class Stability(Result):
             raise DataError(f"Cannot tabulate {len(rows):,} subjects. Name a few with subjects=.")
         return ids[rows], rows
 
-    def _share(self, factor: str, count: Any, shape: tuple[int, int]) -> Array:
+    def _share(self, factor: str, count: Callable[[Array], Array], shape: tuple[int, int]) -> Array:
         j = self._position(factor)
         if not self.followed[self.factors[j]]:
             return np.full(shape, np.nan)
@@ -241,10 +252,10 @@ class Stability(Result):
         return [
             f"Score stability of {plural(len(self.study.anchors), 'subject')}",
             self.study.reference.description,
-            f"{plural(self.n_boot, 'resample')} of {self.study.scheme}, seed {self.study.seed}. "
+            f"{plural(self.n_boot, 'resample')} of {self.study.scheme}, seed {self.spec.seed}. "
             "Frequencies are shares of resamples.",
         ]
 
     def _table(self) -> pd.DataFrame:
         medians = self.fits.groupby("factor")[["rho", "congruence"]].median().add_prefix("median ")
-        return self.counts.join(medians).rename(index=self.study.reference.names)
+        return self.counts.join(medians).rename(index=self.names)

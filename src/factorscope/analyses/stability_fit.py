@@ -1,17 +1,20 @@
 """Refit a solution on resamples, keeping the weights that score one fixed set of subjects."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from factorscope.analyses.efa import fit_efa
-from factorscope.analyses.preparation import prepare
+from factorscope.analyses.efa import Efa, EfaSpec
+from factorscope.analyses.hierarchy import Hierarchy, HierarchySpec
+from factorscope.analyses.options import Cor, Method, Missing, Rotation
+from factorscope.analyses.preparation import SampleSpec
 from factorscope.analyses.sample import Sample
-from factorscope.analyses.scoring import Calibration, needs_calibration, standardise
+from factorscope.analyses.scoring import Calibration, needs_calibration, new_responses, standardise
+from factorscope.analyses.spec import Computer, Spec, Steps
 from factorscope.analyses.stability import Stability
 from factorscope.core.correlation.pearson import weighted_products, weighted_sds
 from factorscope.core.exploratory.factoring import Factoring
@@ -20,13 +23,78 @@ from factorscope.core.exploratory.matching import assign, congruence, runner_up
 from factorscope.core.linalg import Array, diagonal, matrix_power
 from factorscope.core.resampling import Design, bootstrap
 from factorscope.data.dataset import Dataset
-from factorscope.data.source import set_aside
-from factorscope.errors import DataError, check_share, listing, plural, warn_all
+from factorscope.data.source import DataLike, GroupLike, Source, with_groups
+from factorscope.errors import (
+    DataError,
+    check_share,
+    listing,
+    plural,
+    warn_all,
+)
 from factorscope.execution.replicates import Replicates, check_resampling
 from factorscope.execution.threads import all_cores
 
-if TYPE_CHECKING:
-    from factorscope.analyses.hierarchy import Hierarchy
+AnchorsLike: TypeAlias = Dataset | pd.DataFrame | pd.Series | Array | Sequence[Hashable]
+
+
+@dataclass(frozen=True)
+class StabilitySpec(Spec[Stability]):
+    verb: ClassVar[str] = "score_stability"
+
+    reference: EfaSpec | HierarchySpec  # Of a hierarchy, its deepest level.
+    n_boot: int = 500
+    cluster: str | None = None
+    strata: str | None = None
+    anchors: tuple[Hashable, ...] | Dataset | None = None  # Ids, a mask, or new subjects.
+    min_congruence: float = 0.85
+    margin: float = 0.1
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        check_resampling("n_boot", self.n_boot, self.seed)
+        check_share("min_congruence", self.min_congruence)
+        check_share("margin", self.margin)
+
+    @property
+    def sample(self) -> SampleSpec:
+        return self.reference.sample
+
+    def arguments(self) -> dict[str, object]:
+        given = super().arguments()
+        del given["reference"]
+        if isinstance(self.reference, EfaSpec):
+            return self.reference.arguments() | given
+        return {"self": self.reference, **given}
+
+    def steps(self, computer: Computer) -> Steps[Stability]:
+        reference = (
+            self.reference if isinstance(self.reference, EfaSpec) else self.reference.unnamed
+        )
+        study = computer(StudySpec(reference, self.cluster, self.strata, self.anchors, self.seed))
+        shown, result = 0.0, None
+        for share, draws in computer.draw(study.replicates, self.n_boot, "Resamples"):
+            # Each new result is ranked afresh, so one is made only when the resamples have tripled.
+            if share >= min(3 * shown, 1):
+                shown, result = share, Stability(self, study, draws)
+            yield share, result
+
+
+@dataclass(frozen=True)
+class StudySpec(Spec["Study"]):
+    """What decides each resample, whatever their number."""
+
+    reference: EfaSpec | HierarchySpec
+    cluster: str | None
+    strata: str | None
+    anchors: tuple[Hashable, ...] | Dataset | None
+    seed: int
+
+    def compute(self, computer: Computer) -> "Study":
+        if isinstance(self.reference, EfaSpec):
+            return Study(self, _reference(computer(self.reference), slice(None)))
+        return Study(
+            self, _reference(computer(self.reference), level_columns(self.reference.k_max))
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,21 +102,18 @@ class Reference:
     """The full-sample solution that resamples are matched to."""
 
     sample: Sample
-    model: Factoring
+    factoring: Factoring
     loadings: Array
     weights: Array
     factors: list[str]
-    names: Mapping[str, str]
     description: str
     cautions: list[Warning]
 
 
-def level_reference(hierarchy: "Hierarchy", k: int) -> Reference:
-    """Take one level of a hierarchy as the reference."""
-    own, tree = level_columns(k), hierarchy.tree
-    solution = tree.loadings[:, own], hierarchy.weights.to_numpy()[:, own], hierarchy.factors[own]
+def _reference(fit: Efa | Hierarchy, own: slice) -> Reference:
+    loadings, weights = fit.loadings.to_numpy()[:, own], fit.weights.to_numpy()[:, own]
     return Reference(
-        hierarchy.sample, hierarchy.model, *solution, hierarchy.names, hierarchy.describe(), []
+        fit.sample, fit.factoring, loadings, weights, fit.factors[own], fit.describe(), fit.cautions
     )
 
 
@@ -56,32 +121,22 @@ class Study:
     """A reference, a resampling design and the subjects to score."""
 
     @all_cores()
-    def __init__(
-        self,
-        reference: Reference,
-        cluster: Any = None,
-        strata: Any = None,
-        anchors: Any = None,
-        min_congruence: float = 0.85,
-        margin: float = 0.1,
-        seed: int = 0,
-    ) -> None:
+    def __init__(self, spec: StudySpec, reference: Reference) -> None:
         sample = reference.sample
         self._rows = sample.need_rows("Score stability")
-        self.reference, self.seed, self.notes = reference, seed, list(sample.notes)
-        self.min_congruence = check_share("min_congruence", min_congruence)
-        self.margin = check_share("margin", margin)
+        self.reference, self._seed, self.notes = reference, spec.seed, list(sample.notes)
+        columns = {"cluster": spec.cluster, "strata": spec.strata}
         self.groups = {
-            n: sample.column(n, given)
-            for n, given in (("cluster", cluster), ("strata", strata))
-            if given is not None
+            option: sample.column(option, name)
+            for option, name in columns.items()
+            if name is not None
         }
         self._design = self._checked_design()
         self._calibration = None
         if needs_calibration(sample):
-            self._calibration = Calibration(sample, reference.model)
+            self._calibration = Calibration(sample, reference.factoring)
         own = standardise(sample, sample.source)
-        z, table = own.to_numpy(), _anchor_table(sample, own, anchors)
+        z, table = own.to_numpy(), _anchor_table(sample, own, spec.anchors)
         self.subjects = (
             table.index.set_names("subject") if table.index.nlevels == 1 else table.index
         )
@@ -127,23 +182,24 @@ class Study:
 
     def case_weights(self, which: range) -> Array:
         """Return how often each row is drawn in these resamples."""
-        return bootstrap(len(self._rows.values), self.seed, which, self._design)
+        return bootstrap(len(self._rows.values), self._seed, which, self._design)
 
+    @cached_property
     def replicates(self) -> Replicates:
-        """Set up the resamples; none is computed yet."""
+        """The resamples, which grow as more are asked for."""
         wide, reference = self.reference.sample.estimate is None, self.reference
         cells = 40 * reference.loadings.size if wide else self._rows.cells
         return Replicates(
             self._refit,
             cells,
-            125 if reference.model.method == "pca" else 50,
+            125 if reference.factoring.method == "pca" else 50,
             reference.loadings.size,
             "n_boot",
         )
 
     def _refit(self, which: range) -> Array:
         reference, cases = self.reference, self.case_weights(which)
-        fit = reference.sample.refit(cases, len(reference.factors), reference.model)
+        fit = reference.sample.refit(cases, len(reference.factors), reference.factoring)
         # By loadings only: matching on scores would build the agreement in.
         similarity = congruence(reference.loadings, fit.loadings)
         permutation = assign(similarity)
@@ -185,40 +241,64 @@ class Study:
         return design
 
 
-def _anchor_table(sample: Sample, own: pd.DataFrame, anchors: Any) -> pd.DataFrame:
+def _anchor_table(
+    sample: Sample, own: pd.DataFrame, anchors: tuple[Hashable, ...] | Dataset | None
+) -> pd.DataFrame:
     if anchors is None:
         return own
-    if isinstance(anchors, Dataset) or np.ndim(anchors) == 2:
+    if isinstance(anchors, Dataset):
         return standardise(sample, anchors)
-    if np.asarray(anchors).dtype == bool and np.shape(anchors) == (len(own),):
-        return own.loc[anchors]
-    ids = list(anchors) if pd.api.types.is_list_like(anchors) else [anchors]
-    if unknown := [subject for subject in ids if subject not in own.index]:
+    is_mask = len(anchors) == len(own) and all(isinstance(entry, bool) for entry in anchors)
+    if not is_mask and (unknown := [subject for subject in anchors if subject not in own.index]):
         raise DataError(f"anchors: no row has the id {listing(map(repr, unknown))}.")
-    return own.loc[ids]
+    return own.loc[list(anchors)]
 
 
-def resample(reference: Reference, *, n_boot: int = 500, seed: int = 0, **design: Any) -> Stability:
-    """Run the resamples of a study."""
-    check_resampling("n_boot", n_boot, seed)
-    study = Study(reference, seed=seed, **design)
-    return Stability(study, study.replicates().take(n_boot, "Resamples"))
+def _frozen_anchors(
+    anchors: AnchorsLike | None, data: Source
+) -> tuple[Hashable, ...] | Dataset | None:
+    if anchors is None or isinstance(anchors, Dataset):
+        return anchors
+    if np.asarray(anchors, dtype=object).ndim == 2:
+        return Dataset(new_responses(anchors, pd.Index(list(data.labels))))
+    if isinstance(anchors, pd.Series) and anchors.dtype == bool and isinstance(data, Dataset):
+        anchors = anchors.reindex(data.responses.index, fill_value=False)
+    return tuple(pd.Series(anchors).tolist())
+
+
+def stability_spec(
+    reference: EfaSpec | HierarchySpec,
+    *,
+    cluster: GroupLike | None = None,
+    strata: GroupLike | None = None,
+    anchors: AnchorsLike | None = None,
+    **options: Any,
+) -> StabilitySpec:
+    """Record groups and anchors, however they were given, in the form that a spec holds."""
+    data, columns = with_groups(reference.sample.data, cluster=cluster, strata=strata)
+    return StabilitySpec(
+        replace(reference, sample=replace(reference.sample, data=data)),
+        cluster=columns[0],
+        strata=columns[1],
+        anchors=_frozen_anchors(anchors, data),
+        **options,
+    )
 
 
 def score_stability(
-    data: Any,
+    data: DataLike,
     n_factors: int,
     *,
-    method: str = "pca",
-    rotation: str = "varimax",
+    method: Method = "pca",
+    rotation: Rotation = "varimax",
     n_boot: int = 500,
-    cluster: Any = None,
-    strata: Any = None,
-    anchors: Any = None,
+    cluster: GroupLike | None = None,
+    strata: GroupLike | None = None,
+    anchors: AnchorsLike | None = None,
     min_congruence: float = 0.85,
     margin: float = 0.1,
-    cor: str = "pearson",
-    missing: str = "pairwise",
+    cor: Cor = "pearson",
+    missing: Missing = "pairwise",
     seed: int = 0,
 ) -> Stability:
     """Refit on resamples, score the same subjects each time, and see how their ranks move.
@@ -244,18 +324,17 @@ def score_stability(
     >>> round(float(result.summary("F1")["first_freq"].sum()), 6)
     1.0
     """
-    sample = prepare(set_aside(data, cluster, strata), cor, missing)
-    fit = fit_efa(sample, n_factors, Factoring(method, rotation))
-    solution = fit.solution.loadings[0], fit.weights.to_numpy(), fit.factors
-    result = resample(
-        Reference(sample, fit.model, *solution, {}, fit.describe(), fit.cautions),
+    source, (cluster, strata) = with_groups(data, cluster=cluster, strata=strata)
+    spec = stability_spec(
+        EfaSpec(SampleSpec(source, cor, missing), n_factors, method, rotation),
         n_boot=n_boot,
-        seed=seed,
         cluster=cluster,
         strata=strata,
         anchors=anchors,
         min_congruence=min_congruence,
         margin=margin,
+        seed=seed,
     )
+    result = Computer()(spec)
     warn_all(result.cautions)
     return result

@@ -1,44 +1,37 @@
 """Partially confirmatory factor analysis by variational Bayes."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from factorscope.analyses.preparation import prepare
 from factorscope.analyses.result import Result
 from factorscope.analyses.sample import Sample
 from factorscope.analyses.vbfa_checks import Fault, anchor_faults, rotatable_factors
-from factorscope.analyses.vbfa_data import CompleteData, IncompleteData, reduce_sample
+from factorscope.analyses.vbfa_data import CompleteData, IncompleteData
 from factorscope.core.fit_indices import chi_square_indices, likelihood_indices, normal_loglik, srmr
 from factorscope.core.linalg import Array, to_correlation
 from factorscope.core.missing import impute
 from factorscope.core.sem.information import null_space, trace_products
-from factorscope.core.variational.fitting import Posterior, Variational
-from factorscope.core.variational.updates import Dependence, Design
+from factorscope.core.variational.fitting import Posterior
+from factorscope.data.copies import cached_copy
 from factorscope.data.dataset import Dataset
 from factorscope.data.embeddings import Embeddings
 from factorscope.data.simulation import recovery
 from factorscope.errors import (
     ConvergenceWarning,
-    DataError,
     FactorscopeWarning,
-    check_choice,
     check_share,
-    check_whole,
     listing,
     plural,
-    warn_all,
 )
-from factorscope.execution.threads import all_cores, one_blas_thread
-from factorscope.models.designs import checked_q, checked_qe
 from factorscope.text import fit_line
 
-SPIKES = (0.01, 0.005, 0.002, 0.001)
-EDGE_SPIKES = (0.1, 0.325, 0.55, 0.775, 1.0)
+if TYPE_CHECKING:
+    from factorscope.analyses.vbfa_fit import VbfaSpec
+
 _UNFINISHED = "did not converge"
 
 
@@ -46,38 +39,53 @@ _UNFINISHED = "did not converge"
 class Vbfa(Result):
     """Posterior means and inclusion probabilities (PIPs) for standardised items."""
 
+    spec: "VbfaSpec"
     sample: Sample
-    q: pd.DataFrame  # With the general factor, if there is one.
-    qe: pd.DataFrame | None  # None without local dependence.
-    structure: str  # "oblique", "orthogonal" or "bifactor"
     posterior: Posterior
     observed: CompleteData
+
+    @cached_copy
+    def q(self) -> pd.DataFrame:
+        """The design, with the general factor if there is one."""
+        return self.spec.full_q()
+
+    @cached_copy
+    def qe(self) -> pd.DataFrame | None:
+        """The codes of the residual pairs; None without local dependence."""
+        return self.spec.full_qe()
+
+    @property
+    def structure(self) -> str:
+        """One of "oblique", "orthogonal" or "bifactor"."""
+        if self.spec.bifactor:
+            return "bifactor"
+        return "orthogonal" if self.spec.orthogonal else "oblique"
 
     @property
     def n_obs(self) -> int:
         return int(self.sample.n_obs or 0)
 
-    @cached_property
+    @cached_copy
     def loadings(self) -> pd.DataFrame:
         return pd.DataFrame(self.posterior.loadings, *self.q.axes, copy=True)
 
-    @cached_property
+    @cached_copy
     def pip(self) -> pd.DataFrame:
         return pd.DataFrame(self.posterior.pip, *self.q.axes, copy=True)
 
-    @cached_property
+    @cached_copy
     def phi(self) -> pd.DataFrame:
         return pd.DataFrame(self.posterior.phi, self.q.columns, self.q.columns, copy=True)
 
-    @cached_property
+    @cached_copy
     def residual_precision(self) -> pd.DataFrame:
         return self._by_pair(self.posterior.precision)
 
-    @cached_property
+    @cached_copy
     def residual_covariance(self) -> pd.DataFrame:
         return self._by_pair(self._residual)
 
-    @cached_property
+    @cached_copy
     def residual_pip(self) -> pd.DataFrame:
         """The inclusion probability of each residual edge; all 0 without local dependence."""
         return self._by_pair(self.posterior.edge_pip)
@@ -96,7 +104,7 @@ class Vbfa(Result):
             "partial_r", key=abs, ascending=False, ignore_index=True
         )
 
-    @cached_property
+    @cached_copy
     def scores(self) -> pd.DataFrame:
         """Posterior mean scores, each from the row's own answers; NaN for a row without any."""
         rows, source, data = self.sample.need_rows("Scoring"), self.sample.source, self.observed
@@ -148,7 +156,7 @@ class Vbfa(Result):
         """For simulated data, how closely each true factor came back."""
         return recovery(self.sample.source, self.loadings)
 
-    @cached_property
+    @cached_copy
     def fit(self) -> dict[str, float]:
         """`fit_stats` at its defaults."""
         return self.fit_stats()
@@ -293,99 +301,3 @@ class Vbfa(Result):
 def known_fit(stats: dict[str, float]) -> str:
     """Join the fit statistics that exist."""
     return fit_line({name: value for name, value in stats.items() if not np.isnan(value)})
-
-
-def row_policy(missing: str) -> str:
-    """Return the policy that keeps the rows which a variational fit uses."""
-    check_choice("missing", missing, ("fiml", "listwise"))
-    return "pairwise" if missing == "fiml" else missing
-
-
-def _path(
-    name: str, given: float | Sequence[float], above: float = 0.0, below: float = np.inf
-) -> list[float]:
-    path = np.atleast_1d(given)
-    if path.dtype.kind not in "if" or not path.size or not ((path > above) & (path < below)).all():
-        limit = f" and below {below:g}" if np.isfinite(below) else ""
-        raise DataError(f"{name} must hold numbers above {above:g}{limit}; got {given!r}.")
-    return path.astype(float).tolist()
-
-
-@one_blas_thread()
-@all_cores()
-def fit_vbfa(
-    sample: Sample,
-    q: Any,
-    *,
-    ld: bool = False,
-    qe: Any = None,
-    orthogonal: bool = False,
-    bifactor: bool = False,
-    v0: float | Sequence[float] = SPIKES,
-    x0: float | Sequence[float] = EDGE_SPIKES,
-    x1: float = 0.01,
-    diagonal_penalty: float | None = None,
-    tau_prior: tuple[float, float] | None = None,
-    tol: float = 1e-6,
-    max_iter: int = 10_000,
-) -> Vbfa:
-    """Fit a design to a prepared sample."""
-    items = sample.items.tolist()
-    design = checked_q(q, items)
-    if bifactor:
-        if "general" in design:
-            raise DataError("bifactor adds the column 'general' itself; leave it out of q.")
-        design.insert(0, "general", 1)
-    if sample.n_obs is None:
-        raise DataError("A fit to a correlation matrix needs the sample size. Pass n_obs.")
-    sample.check_k("The number of factors", design.shape[1])
-    if qe is not None and not ld:
-        raise DataError("qe applies only with local dependence. Pass ld=True as well.")
-    pairs = dependence = None
-    if ld:
-        pairs = checked_qe(np.full((len(items),) * 2, -1) if qe is None else qe, items)
-        slab = _path("x1", x1)[0]
-        penalty = (
-            slab if diagonal_penalty is None else check_share("diagonal_penalty", diagonal_penalty)
-        )
-        a, b = _path("tau_prior", tau_prior or (1, len(items)))
-        dependence = Dependence(pairs.to_numpy(), _path("x0", x0, slab), slab, penalty, (a, b))
-    spikes, tolerance = _path("v0", v0, below=1), _path("tol", tol)[0]
-    max_steps = check_whole("max_iter", max_iter, 1)
-    observed = reduce_sample(sample, sample.n_obs)
-    cells = Design(design.to_numpy(), orthogonal or bifactor)
-    posterior = Variational(observed.moments, cells, dependence, tolerance).fit(spikes, max_steps)
-    structure = "bifactor" if bifactor else "orthogonal" if orthogonal else "oblique"
-    return Vbfa(sample, design, pairs, structure, posterior, observed)
-
-
-def vbfa(
-    data: Any, q: Any, *, missing: str = "fiml", n_obs: int | None = None, **options: Any
-) -> Vbfa:
-    """Fit the loadings that `q` frees, and let the data decide on those that it leaves open.
-
-    Parameters
-    ----------
-    data, n_obs
-        As in `ackwards`. Incomplete rows are kept by FIML, as missing at random,
-        unless `missing` is "listwise".
-    q
-        Items by factors: 1 is free, 0 is fixed at zero, -1 is decided by the data. A labelled
-        table is matched to the items by name. A factor points the way of its anchors, the 1s.
-    **options
-        `orthogonal`; `bifactor`, which adds a general factor; `ld`, which lets residuals depend
-        on each other, and `qe`, a symmetric table of codes for their pairs; `v0`, one spike
-        variance or a path of them; `tol` and `max_iter`, per stage. For the residual edges:
-        the spike path `x0`, the slab `x1`, `diagonal_penalty` and the beta prior `tau_prior`.
-
-    Examples
-    --------
-    >>> import factorscope as fs
-    >>> data = fs.simulate(n_factors=2)
-    >>> q = fs.q_from_anchors(data, {"A": ["y1", "y2"], "B": ["y7", "y8"]})
-    >>> int(fs.vbfa(data, q).to_q().sum().sum())
-    12
-    """
-    result = fit_vbfa(prepare(data, "pearson", row_policy(missing), n_obs), q, **options)
-    warn_all(result.cautions)
-    return result

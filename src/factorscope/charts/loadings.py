@@ -23,7 +23,7 @@ def sorted_items(loadings: pd.DataFrame) -> list[str]:
 def efa_figure(result: Efa, *, cut: float = 0.3, sort: bool = True) -> Figure:
     """Draw the pattern, in bold from `cut` on, with the communalities."""
     check_share("cut", cut)
-    bifactor = result.model.rotation == "bifactor"
+    bifactor = result.factoring.rotation == "bifactor"
     items = (
         sorted_items(result.loadings.iloc[:, int(bifactor) :])
         if sort
@@ -34,7 +34,7 @@ def efa_figure(result: Efa, *, cut: float = 0.3, sort: bool = True) -> Figure:
         CellGroup(result.communalities.loc[items].to_frame("h²"), full=0),
         *true_block(result.sample.source, result.loadings.loc[items]),
     ]
-    caption = f"Rotation: {result.model.rotation}. h² is the share of an item's variance explained."
+    caption = f"Rotation: {result.factoring.rotation}. h² is the share of an item's variance explained."
     return heatmap(worded(result.sample.source.labels, items), blocks, cut=cut, caption=caption)
 
 

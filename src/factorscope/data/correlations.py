@@ -10,6 +10,7 @@ import pandas as pd
 
 from factorscope.characters import printable
 from factorscope.core.linalg import Array
+from factorscope.data.copies import Copied
 from factorscope.data.dataset import numeric_frame
 from factorscope.errors import DataError, check_whole, listing, plural
 
@@ -28,14 +29,17 @@ class Correlations:
         Item wording by item name.
     cor
         The kind of correlation, if known.
+    sds
+        The items' standard deviations, by name, with which `cfa` fits the covariances.
     """
 
-    matrix: pd.DataFrame
-    n_obs: int | None
-    labels: dict[str, str]
-    cor: str | None
-    notes: tuple[str, ...]
-    name: str
+    matrix: Copied[pd.DataFrame] = Copied()
+    n_obs: int | None = None
+    labels: Copied[dict[str, str]] = Copied()
+    cor: str | None = None
+    sds: Copied[dict[str, float] | None] = Copied()
+    notes: tuple[str, ...] = ()
+    name: str = "correlations"
 
     def __init__(
         self,
@@ -44,6 +48,7 @@ class Correlations:
         *,
         labels: Mapping[str, str] | None = None,
         cor: str | None = None,
+        sds: Mapping[str, float] | None = None,
         notes: Iterable[str] = (),
         name: str = "correlations",
     ) -> None:
@@ -55,6 +60,7 @@ class Correlations:
             n_obs=None if n_obs is None else check_whole("n_obs", n_obs, 3),
             labels={item: printable(str(wording.get(item, item))) for item in items.tolist()},
             cor=cor,
+            sds=None if sds is None else {item: float(sds[item]) for item in items.tolist()},
             notes=tuple(notes),
             name=printable(str(name)),
         )

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from factorscope.characters import printable
+from factorscope.data.copies import Copied
 from factorscope.errors import DataError, listing, plural
 
 if TYPE_CHECKING:
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
 @dataclass(frozen=True, eq=False, repr=False, init=False)
 class Dataset:
     """Item responses with one row per case.
+
+    It never changes: `responses`, `labels` and `extra` are copies. To edit, make a new one.
 
     Parameters
     ----------
@@ -40,14 +43,14 @@ class Dataset:
         The Python call that gives these data again, for exported scripts.
     """
 
-    responses: pd.DataFrame
-    labels: dict[str, str]
-    extra: pd.DataFrame
-    notes: tuple[str, ...]
-    name: str
-    missing_codes: tuple[float, ...] | None
-    truth: "Truth | None"
-    origin: str | None
+    responses: Copied[pd.DataFrame] = Copied()
+    labels: Copied[dict[str, str]] = Copied()
+    extra: Copied[pd.DataFrame] = Copied()
+    notes: tuple[str, ...] = ()
+    name: str = "data"
+    missing_codes: tuple[float, ...] | None = None
+    truth: "Truth | None" = None
+    origin: str | None = None
 
     def __init__(
         self,
@@ -75,7 +78,7 @@ class Dataset:
             labels={
                 item: printable(str(wording.get(item, item))) for item in frame.columns.tolist()
             },
-            extra=extra,
+            extra=extra.copy(),
             notes=tuple(notes),
             name=printable(str(name)),
             missing_codes=codes,

@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 
 from factorscope.characters import printable
+from factorscope.data.anchors import anchor_mask
+from factorscope.data.copies import Copied
 from factorscope.data.dataset import Dataset, as_frame, numeric_frame
 from factorscope.errors import DataError, listing, plural
-from factorscope.models.designs import q_from_anchors
 
 DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 
@@ -28,10 +29,10 @@ class Embeddings:
         Item wording by item name.
     """
 
-    vectors: pd.DataFrame
-    labels: dict[str, str]
-    name: str
-    origin: str | None
+    vectors: Copied[pd.DataFrame] = Copied()
+    labels: Copied[dict[str, str]] = Copied()
+    name: str = "embeddings"
+    origin: str | None = None
 
     def __init__(
         self,
@@ -66,8 +67,7 @@ class Embeddings:
                     "Items and targets differ in dimensions. Embed both with one model."
                 )
         else:
-            chosen = q_from_anchors(unit.index, targets) == 1
-            centres = chosen.to_numpy().T @ unit.to_numpy()
+            centres = anchor_mask(unit.index.tolist(), targets).T @ unit.to_numpy()
         names = targets.labels if isinstance(targets, Embeddings) else targets
         cosines = pd.DataFrame(unit.to_numpy() @ centres.T, unit.index, list(names))
         return (cosines - cosines.min()) / (cosines.max() - cosines.min())

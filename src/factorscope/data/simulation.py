@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr, ndtri
 
-from factorscope.core.exploratory.matching import congruence
-from factorscope.core.linalg import Array, signs
+from factorscope.core.exploratory.matching import congruence, pair_off
+from factorscope.core.linalg import Array
 from factorscope.data.dataset import Dataset
 from factorscope.errors import DataError, check_choice, check_share, check_whole, listing
 from factorscope.text import call
@@ -195,12 +195,10 @@ def _root(matrix: Array, name: str) -> Array:
 
 def aligned_truth(truth: Truth, loadings: pd.DataFrame) -> tuple[pd.DataFrame, pd.Index]:
     """Order and sign the true loadings like a fit's. Also returns the fit's matching factors."""
-    from scipy.optimize import linear_sum_assignment
-
     true = truth.loadings.loc[loadings.index]
     similarity = congruence(loadings.to_numpy(), true.to_numpy())
-    found, matched = linear_sum_assignment(np.abs(similarity), maximize=True)
-    ordered = true.iloc[:, matched] * signs(similarity[found, matched]) + 0.0
+    found, matched, sign = pair_off(similarity)
+    ordered = true.iloc[:, matched] * sign + 0.0
     return ordered.join(true.drop(columns=ordered.columns)), loadings.columns[found]
 
 

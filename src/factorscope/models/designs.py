@@ -1,19 +1,24 @@
 """Q matrices: 1 is a free loading, 0 is fixed at zero, and -1 is left to the data."""
 
-from collections.abc import Collection, Iterable, Mapping
-from typing import Any
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
 
+from factorscope.core.linalg import Array
+from factorscope.data.anchors import anchor_mask
+from factorscope.data.source import Source
 from factorscope.errors import DataError, check_choice, check_whole, listing, suggestion
+
+QLike: TypeAlias = pd.DataFrame | Array | Sequence[Sequence[float]]
 
 CODES = (1, 0, -1)
 DESIGNS = ("anchor-only", "anchor-zero")
 
 
 def as_design(
-    q: Any, items: list[str] | None, name: str = "q", codes: Collection[int] = CODES
+    q: QLike, items: list[str] | None, name: str = "q", codes: Collection[int] = CODES
 ) -> pd.DataFrame:
     """Return a table of codes with its rows in the order of `items`, by name if it has names."""
     if not isinstance(q, pd.DataFrame) and np.ndim(np.asarray(q, dtype=object)) != 2:
@@ -50,7 +55,7 @@ def as_design(
     return pd.DataFrame(values.astype(int), pd.Index(rows, name="item"), columns)
 
 
-def checked_q(q: Any, items: list[str], codes: Collection[int] = CODES) -> pd.DataFrame:
+def checked_q(q: QLike, items: list[str], codes: Collection[int] = CODES) -> pd.DataFrame:
     """Return a Q matrix that can be fitted to these items."""
     table = as_design(q, items, codes=codes)
     if len(empty := table.columns[~table.to_numpy().any(axis=0)]):
@@ -60,7 +65,7 @@ def checked_q(q: Any, items: list[str], codes: Collection[int] = CODES) -> pd.Da
     return table
 
 
-def checked_qe(qe: Any, items: list[str] | None) -> pd.DataFrame:
+def checked_qe(qe: QLike, items: list[str] | None) -> pd.DataFrame:
     """Return a symmetric table of codes for residual pairs. Its diagonal is ignored."""
     table = as_design(qe, items, "qe")
     if table.shape[0] != table.shape[1]:
@@ -76,7 +81,10 @@ def checked_qe(qe: Any, items: list[str] | None) -> pd.DataFrame:
 
 
 def q_from_anchors(
-    items: Any, anchors: Mapping[str, Iterable[str]], *, design: str = "anchor-only"
+    items: QLike,
+    anchors: Mapping[str, Iterable[str]],
+    *,
+    design: Literal["anchor-only", "anchor-zero"] = "anchor-only",
 ) -> pd.DataFrame:
     """Build a Q matrix from the items that are known to mark each factor.
 
@@ -90,13 +98,8 @@ def q_from_anchors(
         "anchor-only" leaves an anchor's other loadings to the data; "anchor-zero" fixes them at 0.
     """
     check_choice("design", design, DESIGNS)
-    names = [str(item) for item in getattr(items, "labels", items)]
-    chosen = np.zeros((len(names), len(anchors)), dtype=bool)
-    for j, members in enumerate(anchors.values()):
-        for item in map(str, [members] if isinstance(members, str) else members):
-            if item not in names:
-                raise DataError(f"The anchor {item!r} is not an item.{suggestion(item, names)}")
-            chosen[names.index(item), j] = True
+    names = list(map(str, items.labels if isinstance(items, Source) else items))
+    chosen = anchor_mask(names, anchors)
     fixed = chosen.any(axis=1, keepdims=True) & (design == "anchor-zero")
     codes = np.where(chosen, 1, np.where(fixed, 0, -1))
     return pd.DataFrame(codes, pd.Index(names, name="item"), list(anchors))
@@ -119,7 +122,10 @@ def q_from_scores(s: Any, anchor: float = 0.8, exclude: float = 0.2) -> pd.DataF
 
 
 def q_from_loadings(
-    loadings: pd.DataFrame, *, design: str = "anchor-zero", n_anchors: int = 2
+    loadings: pd.DataFrame,
+    *,
+    design: Literal["anchor-zero", "anchor-only", "simple"] = "anchor-zero",
+    n_anchors: int = 2,
 ) -> pd.DataFrame:
     """Propose a Q matrix whose anchors are each factor's purest items.
 

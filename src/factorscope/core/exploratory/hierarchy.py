@@ -41,6 +41,20 @@ class Tree:
     def k_max(self) -> int:
         return len(self.converged)
 
+    def down_to(self, k: int) -> "Tree":
+        """Return the first k levels."""
+        own = slice(level_columns(k).stop)
+        return Tree(
+            loadings=self.loadings[:, own],
+            weights=self.weights[:, own],
+            r=self.r[own, own],
+            phi=self.phi[own, own],
+            level=self.level[own],
+            parent=self.parent[own],
+            converged=self.converged[:k],
+            heywood=self.heywood[:k],
+        )
+
 
 def link_levels(solutions: list[Solution], matrix: Array) -> Tree:
     """Link the solutions with 1, 2, ... factors of one correlation matrix."""

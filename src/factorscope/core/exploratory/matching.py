@@ -16,6 +16,14 @@ def score_correlations(first: Array, second: Array, matrix: Array) -> Array:
     return _unit(first, matrix @ first).mT @ (image / _length(second, image))
 
 
+def pair_off(similarity: Array) -> tuple[Array, Array, Array]:
+    """Return the rows, columns and signs of the pairing with the most absolute similarity."""
+    from scipy.optimize import linear_sum_assignment  # Slow to import, and seldom needed.
+
+    rows, columns = linear_sum_assignment(np.abs(np.nan_to_num(similarity)), maximize=True)
+    return rows, columns, signs(similarity[rows, columns])
+
+
 def assign(similarity: Array) -> Array:
     """Return signed permutations P that put a fit's factors in the reference's order.
 
@@ -26,11 +34,8 @@ def assign(similarity: Array) -> Array:
     n_fits, k, _ = size.shape
     chosen = size.argmax(axis=2)
     clashes = np.flatnonzero((np.sort(chosen, axis=1) != np.arange(k)).any(axis=1))
-    if clashes.size:
-        from scipy.optimize import linear_sum_assignment
-
-        for fit in clashes:
-            chosen[fit] = linear_sum_assignment(size[fit], maximize=True)[1]
+    for fit in clashes:
+        chosen[fit] = pair_off(similarity[fit])[1]
     fits, factors = np.arange(n_fits)[:, None], np.arange(k)
     permutation = np.zeros_like(size)
     permutation[fits, chosen, factors] = signs(similarity[fits, factors, chosen])

@@ -1,7 +1,7 @@
 """Partially confirmatory factor analysis by variational Bayes (Jin and Chen 2025).
 
 This module orders the updates and follows the path of spikes. The formulas are in
-`variational_updates`, `variational_edges` and `variational_elbo`.
+`updates`, `edges` and `elbo`.
 """
 
 from collections.abc import Sequence
