@@ -26,7 +26,7 @@ def reliability(model: Measurement, implied: Implied, covariance: Array, sd: Arr
     # Loadings on the part of each factor that no other explains (Schmid and Leiman 1957).
     unique = effects * np.sqrt(np.abs(among.diagonal()))
     explained = ((unique / sd[:p, None]) ** 2).sum(axis=0)
-    general = _general_factor(reach, among, explained)
+    general = model.factors.index(model.general_factor) if model.general_factor else None
 
     def scale(members: Array, direction: Array, own: int | None) -> dict[str, Any]:
         if not members.any():
@@ -61,14 +61,6 @@ def reliability(model: Measurement, implied: Implied, covariance: Array, sd: Arr
     names = pd.Index([*model.factors, "total"], name="factor")
     table = pd.DataFrame([*rows, total], names, [*INDICES, "reversed"]).fillna({"reversed": ""})
     return table if table["reversed"].ne("").any() else table[INDICES]
-
-
-def _general_factor(reach: Array, among: Array, explained: Array) -> int | None:
-    """Find the strongest factor that reaches every item and correlates with no other."""
-    candidates = reach.all(axis=0) & (np.count_nonzero(among, axis=0) == 1)
-    if len(among) < 2 or not candidates.any():
-        return None
-    return int(np.where(candidates, explained, -1).argmax())
 
 
 def _key(members: Array, direction: Array) -> Array:

@@ -93,7 +93,7 @@ def _nodes(result: Cfa) -> dict[str, dict[str, Any]]:
         f: [p.rhs for p in model.parameters if p.op == "=~" and p.lhs == f and p.fixed != 0]
         for f in model.factors
     }
-    general = [f for f in model.factors if set(below[f]) >= set(model.items)][: len(below) > 1]
+    general = [f for f in result.loadings.columns if f == model.general_factor]
     groups = result.loadings.drop(columns=general, errors="ignore").abs()
     home = groups.fillna(0).to_numpy().argmax(axis=1) if groups.size else np.zeros(len(model.items))
     items = [model.items[i] for i in np.argsort(home, kind="stable")]

@@ -71,6 +71,34 @@ class Measurement:
         return [*self.items, *self.factors]
 
     @cached_property
+    def group_factors(self) -> tuple[str, ...]:
+        """The factors that do not reach every item, whether directly or through other factors."""
+        return tuple(f for f in self.factors if not self._reached_by(f) >= set(self.items))
+
+    @cached_property
+    def general_factor(self) -> str | None:
+        """The factor that reaches every item and covaries with no other, if there are others.
+
+        Of several, it is the one with the most free loadings: a factor whose loadings are all
+        fixed or equal stands for a response style.
+        """
+        covariances = [p for p in self.parameters if p.op == "~~" and p.lhs != p.rhs]
+        correlated = {name for p in covariances if p.fixed != 0 for name in (p.lhs, p.rhs)}
+        candidates = [f for f in self.factors if f not in {*self.group_factors, *correlated}]
+        if len(self.factors) < 2 or not candidates:
+            return None
+        free = [p for p in self.parameters if p.op == "=~" and p.fixed is None]
+        return max(candidates, key=lambda f: len({p.label or p.cell for p in free if p.lhs == f}))
+
+    def _reached_by(self, factor: str) -> set[str]:
+        """Return the variables at the end of a chain of loadings, none of them fixed at zero."""
+        paths = [p for p in self.parameters if p.op == "=~" and p.fixed != 0]
+        reached, newest = set[str](), {factor}
+        while newest := {p.rhs for p in paths if p.lhs in newest} - reached:
+            reached |= newest
+        return reached
+
+    @cached_property
     def cells(self) -> Cells:
         place = {name: i for i, name in enumerate(self.variables)}
         numbers: dict[object, int] = {}
@@ -107,8 +135,8 @@ class Measurement:
         """Return a related model on the same items, with the same residuals and factor scales."""
         check_choice("variant", kind, VARIANTS)
         loadings = [p for p in self.parameters if p.op == "=~" and p.rhs in self.items]
-        reach = Counter(p.lhs for p in loadings if p.fixed != 0)
-        groups = [f for f, count in reach.items() if count < len(self.items)]
+        first_order = dict.fromkeys(p.lhs for p in loadings if p.fixed != 0)
+        groups = [f for f in first_order if f in self.group_factors]
         loadings = [p for p in loadings if p.lhs in groups]
         residuals = [p for p in self.parameters if p.op == "~~" and p.lhs in self.items]
         # A single indicator's zero is a default, which holds only while it stays single.
