@@ -116,10 +116,8 @@ def test_published_figures_and_relations():
 
 def test_the_scaled_difference_test():
     free, tied = (fs.cfa(PUPILS, THREE, orthogonal=o, robust=True) for o in (False, True))
-    scaling = (27 * tied.fit["scaling"] - 24 * free.fit["scaling"]) / 3
-    assert fs.compare(a=free, b=tied).tests["chisq"].item() == pytest.approx(
-        68.2216 / scaling, abs=1e-3
-    )
+    lavaan = 55.8996  # lavTestLRT, as in tests/reference.
+    assert fs.compare(a=free, b=tied).tests["chisq"].item() == pytest.approx(lavaan, abs=1e-3)
 
 
 def test_the_difference_test_holds_its_level():
