@@ -11,5 +11,9 @@ def asset(folder: str, name: str = "") -> Path:
 
 
 def script(name: str) -> str:
-    """Return a widget's ES module, with the shared helpers in front of it."""
+    """Return a widget's ES module, with the shared helpers in front of it.
+
+    anywidget loads a module from a blob, where no relative import resolves. Joining the two
+    whole files spares a bundler, and so Node.
+    """
     return "".join(asset("widgets", part).read_text("utf-8") for part in ("common.js", name))

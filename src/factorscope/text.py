@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Mapping
 from itertools import groupby
+from keyword import iskeyword
 from math import isnan, nan
-from typing import Any
 from unicodedata import east_asian_width
 
 # The statistics that a robust fit reports in their scaled version, as "chisq_scaled" and so on.
@@ -54,15 +54,27 @@ def fit_line(fit: Mapping[str, float]) -> str:
     return ", ".join(parts)
 
 
-def call(function: str, *arguments: str, **options: Any) -> str:
+class Code(str):
+    """Text that `call` writes as it is, and not as a string."""
+
+    def __repr__(self) -> str:
+        return str(self)
+
+
+def call(function: str, /, *arguments: str, **options: object) -> str:
     """Write a call as Python. `arguments` are code; `options` are values, left out if None."""
+    given = {name: _literal(value) for name, value in options.items() if value is not None}
+    if all(name.isascii() and name.isidentifier() and not iskeyword(name) for name in given):
+        keywords = [f"{name}={value!r}" for name, value in given.items()]
+    else:
+        keywords = [f"**{given!r}"]
+    return f"{function}({', '.join([*arguments, *keywords])})"
 
-    def literal(value: Any) -> Any:
-        if isinstance(value, Mapping):
-            return {literal(key): literal(item) for key, item in value.items()}
-        if isinstance(value, Iterable) and not isinstance(value, str):
-            return (tuple if isinstance(value, tuple) else list)(map(literal, value))
-        return value.item() if hasattr(value, "item") else value
 
-    given = [f"{name}={literal(value)!r}" for name, value in options.items() if value is not None]
-    return f"{function}({', '.join([*arguments, *given])})"
+def _literal(value: object) -> object:
+    """Return a value in plain Python types, whose repr is code."""
+    if isinstance(value, Mapping):
+        return {_literal(key): _literal(item) for key, item in value.items()}
+    if isinstance(value, Iterable) and not isinstance(value, str):
+        return (tuple if isinstance(value, tuple) else list)(map(_literal, value))
+    return value.item() if hasattr(value, "item") else value

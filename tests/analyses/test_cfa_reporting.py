@@ -8,7 +8,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 import factorscope as fs
-from factorscope.export.tables import tables_of
+from factorscope.export.catalogue import tables_of
+from factorscope.export.findings import Finding
 from factorscope.workbench.panels.compare import _table as panel_table
 from tests.analyses.test_cfa import PUPILS, THREE
 
@@ -31,7 +32,7 @@ LAVAAN = {
 
 
 def exported(result, title):
-    [table] = [table for table in tables_of([result]) if table.title == title]
+    [table] = [table for table in tables_of([Finding(result)]) if table.title == title]
     return {c.heading: [c.text(v) for v in c.values] for c in table.columns}, table.note
 
 
@@ -64,7 +65,7 @@ def test_the_exported_p_belongs_to_the_scaled_test():
     fit = fs.cfa(PUPILS, model, robust=True)
     columns, _ = exported(fs.compare(fit=fit), "Model Fit")
     assert float(columns["p"][0]) == round(fit.fit["p_scaled"], 3)
-    [table, *_] = tables_of([fs.compare(fit=fit)])
+    [table, *_] = tables_of([Finding(fs.compare(fit=fit))])
     assert next(c.values for c in table.columns if c.heading == "p") == [fit.fit["p_scaled"]]
 
 
@@ -114,7 +115,7 @@ def test_a_fit_that_did_not_converge_has_no_reliability():
     fit = fs.cfa(PUPILS, THREE, robust=True)
     failed = replace(fit, optimum=replace(fit.optimum, converged=False))
     assert failed.reliability.isna().to_numpy().all() and np.isnan(failed.fit["cfi_scaled"])
-    assert "Reliability" not in [table.title for table in tables_of([failed])]
+    assert "Reliability" not in [table.title for table in tables_of([Finding(failed)])]
     assert "did not converge" in exported(failed, "Parameter Estimates")[1]
 
 

@@ -58,7 +58,7 @@ class Result(ABC):
             f"{'<br>'.join(lines)}</p>{body}{notes}</div>"
         )
 
-    def chart(self, **options: Any) -> "alt.TopLevelMixin":
+    def chart(self, **options: object) -> "alt.TopLevelMixin":
         """Return this result's figure as an ordinary Altair chart."""
         return self._figure(**options).chart()
 
@@ -69,7 +69,7 @@ class Result(ABC):
         width: float | str | None = None,
         dpi: int = 300,
         greyscale: bool = False,
-        **options: Any,
+        **options: object,
     ) -> Path:
         """Save the figure as .svg, .png, .pdf or .html.
 
@@ -80,11 +80,12 @@ class Result(ABC):
 
         return save_figure(self._figure(**options), path, width=width, dpi=dpi, greyscale=greyscale)
 
-    def save_tables(self, path: str | PathLike[str]) -> Path:
-        """Save the tables in APA style as .xlsx, .docx or .tex."""
+    def save_tables(self, path: str | PathLike[str], **view: object) -> Path:
+        """Save the tables in APA style as .xlsx, .docx or .tex, with the options of `chart`."""
         from factorscope.export.documents import save_tables
+        from factorscope.export.findings import Finding
 
-        return save_tables([self], path)
+        return save_tables([Finding(self, view)], path)
 
     def save_scores(self, path: str | PathLike[str]) -> Path:
         """Save the fitted rows' scores as CSV, beside their ids."""
@@ -92,8 +93,8 @@ class Result(ABC):
 
         return save_scores(self, path)
 
-    def _figure(self, **options: Any) -> "Figure":
-        from factorscope.charts.catalogue import figure_of
+    def _figure(self, **options: object) -> "Figure":
+        from factorscope.export.catalogue import figure_of
 
         return figure_of(self, **options)
 

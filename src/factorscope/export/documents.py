@@ -1,7 +1,6 @@
-"""Tables in APA style: as Excel and HTML, and the choice of format."""
+"""Tables in APA style: as Excel, and the choice of format."""
 
 from collections.abc import Callable, Iterable
-from html import escape
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -10,9 +9,11 @@ import pandas as pd
 
 from factorscope.characters import printable
 from factorscope.errors import check_choice
+from factorscope.export.catalogue import tables_of
 from factorscope.export.files import content_of, save_as
+from factorscope.export.findings import Finding
 from factorscope.export.paged import latex, word
-from factorscope.export.tables import ApaTable, tables_of
+from factorscope.export.tables import ApaTable
 
 
 def _excel(tables: list[ApaTable]) -> bytes:
@@ -38,7 +39,8 @@ def _excel(tables: list[ApaTable]) -> bytes:
                 )
                 cell.font = Font(bold=column.is_bold(value))
                 if column.digits:
-                    cell.number_format = f"{'#,##0' * column.leading_zero}.{'0' * column.digits}"
+                    whole = "#,##0" if column.leading_zero else ""
+                    cell.number_format = f"{whole}.{'0' * column.digits}"
             longest = max(len(column.text(value)) for value in [column.heading, *column.values])
             sheet.column_dimensions[get_column_letter(j)].width = min(longest + 3, 60)
     return content_of(book)
@@ -54,25 +56,6 @@ def _put(sheet: Any, row: int, column: int, value: Any) -> Any:
     return cell
 
 
-def html_table(table: ApaTable, number: int) -> str:
-    """Return one table for a page."""
-
-    def cell(tag: str, text: str, left: bool, bold: bool = False) -> str:
-        return f'<{tag} class="{"text" * left} {"bold" * bold}">{escape(text)}</{tag}>'
-
-    head = "".join(cell("th", column.heading, column.is_text) for column in table.columns)
-    rows = (
-        "".join(cell("td", c.text(v), c.is_text, c.is_bold(v)) for c, v in row)
-        for row in table.rows
-    )
-    note = f'<p class="note"><i>Note.</i> {escape(table.note)}</p>' * bool(table.note)
-    return (
-        '<p class="caption"><b>Table'
-        f" {number}</b><br><i>{escape(table.title)}</i></p><table><thead><tr>{head}</tr></thead>"
-        f"<tbody>{''.join(f'<tr>{row}</tr>' for row in rows)}</tbody></table>{note}"
-    )
-
-
 _WRITERS: dict[str, Callable[[list[ApaTable]], bytes]] = {
     "xlsx": _excel,
     "docx": word,
@@ -80,11 +63,11 @@ _WRITERS: dict[str, Callable[[list[ApaTable]], bytes]] = {
 }
 
 
-def render_tables(results: Iterable[Any], kind: str) -> bytes:
-    """Return the content of a file with these results' tables."""
+def render_tables(found: Iterable[Finding], kind: str) -> bytes:
+    """Return the content of a file with these findings' tables."""
     check_choice("The tables' file type", kind, _WRITERS)
-    return _WRITERS[kind](tables_of(results))
+    return _WRITERS[kind](tables_of(found))
 
 
-def save_tables(results: Iterable[Any], path: str | PathLike[str]) -> Path:
-    return save_as(path, lambda kind: render_tables(results, kind))
+def save_tables(found: Iterable[Finding], path: str | PathLike[str]) -> Path:
+    return save_as(path, lambda kind: render_tables(found, kind))

@@ -50,7 +50,7 @@ def render(
     points = across * 72 / _SCREEN_DPI if width is None else _millimetres(width) * 72 / 25.4
     if width is not None or kind != "svg":
         # The converters take a plain number for a point; browsers need the unit.
-        unit = "pt" * (kind == "svg")
+        unit = "pt" if kind == "svg" else ""
         svg = svg.replace(
             size[0], f'width="{points:.3f}{unit}" height="{points * down / across:.3f}{unit}"', 1
         )
@@ -64,7 +64,7 @@ def runtime_script() -> str:
     return gzip.decompress(vega_runtime()).decode()
 
 
-def script_json(value: Any) -> str:
+def script_json(value: object) -> str:
     """Return JSON in which a name such as </script> cannot end the script around it."""
     return json.dumps(value).replace("<", "\\u003c")
 

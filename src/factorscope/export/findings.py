@@ -1,28 +1,34 @@
-"""A set of results that belong together, as a report and a script need them."""
+"""Results with the options that they are shown with: what every exported file is made from."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
 
 from factorscope.analyses.defaults import POLYCHORIC_REASON
 from factorscope.analyses.efa import Efa
-from factorscope.charts.catalogue import figure_of
-from factorscope.charts.figure import Figure
+from factorscope.analyses.result import Result
 from factorscope.data.source import Source
 
 
-@dataclass
+@dataclass(frozen=True)
+class Finding:
+    """A result and its view, which the figure, tables, methods text and script all read.
+
+    The view holds options of `result.chart()`, such as a cut or a threshold. They change what is
+    shown, and nothing that was fitted.
+    """
+
+    result: Result
+    view: Mapping[str, object] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
 class Findings:
-    """Results and their figure options by name; the names become the script's variables."""
+    """The findings on one data set, in the order of a report."""
 
     data: Source
-    results: dict[str, Any] = field(default_factory=dict)
-    options: dict[str, dict[str, Any]] = field(default_factory=dict)
-    omitted: list[str] = field(default_factory=list)
-    choices: list[str] = field(default_factory=list)  # What was chosen for the user, and why.
-    models: dict[str, str | int] = field(default_factory=dict)
-
-    def figure(self, name: str) -> Figure:
-        return figure_of(self.results[name], **self.options.get(name, {}))
+    found: tuple[Finding, ...]
+    omitted: tuple[str, ...] = ()  # What was left out, and why.
+    choices: tuple[str, ...] = ()  # What was chosen for the user, and why.
 
 
 def stated_choices(depth_reason: str, solution: Efa | None, cor: str | None) -> list[str]:
@@ -30,7 +36,7 @@ def stated_choices(depth_reason: str, solution: Efa | None, cor: str | None) -> 
     choices = [depth_reason] if depth_reason else []
     if cor == "polychoric":
         choices.append(f"Correlations are polychoric, because {POLYCHORIC_REASON}.")
-    if solution is not None and solution.model.method == "pca":
+    if solution is not None and solution.spec.method == "pca":
         choices.append("All loadings are of components; these data allow no common factors.")
     elif solution is not None:
         choices.append(

@@ -1,25 +1,16 @@
 """One self-contained HTML page with figures, tables and methods."""
 
+from collections.abc import Iterable
 from html import escape
 from itertools import count
 
-from factorscope.export.documents import html_table
+from factorscope.data.embeddings import Embeddings
+from factorscope.export.catalogue import figure_of, section_of, tables_of
 from factorscope.export.figures import render
-from factorscope.export.findings import Findings
+from factorscope.export.findings import Finding, Findings
+from factorscope.export.html import apa_table
 from factorscope.export.methods_text import methods_text
-from factorscope.export.tables import ApaTable, Column, tables_of
 
-_SECTIONS = {
-    "items": "Items",
-    "retention": "How many factors",
-    "replication": "Replication",
-    "pruning": "Hierarchy",
-    "intervals": "Uncertainty of the edges",
-    "loadings": "Loadings",
-    "stability": "Stability of subjects' ranks",
-    "design": "Partially confirmatory model",
-    "comparison": "Model comparison",
-}
 _MOST_ITEMS_DRAWN = 300
 _STYLE = """
 body { max-width: 920px; margin: 2em auto; padding: 0 1em; }
@@ -38,73 +29,60 @@ td, th { padding: 2px 9px; text-align: right; }
 
 def report(findings: Findings, subjects: bool = False) -> bytes:
     """Return the page. Results about single subjects go in only with `subjects`."""
-    title, numbers = escape(f"Factor analysis of {findings.data.name}"), count(1)
+    data, numbers = findings.data, count(1)
+    title = escape(f"Factor analysis of {data.name}")
     text, references = methods_text(findings)
+    data_notes = () if isinstance(data, Embeddings) else data.notes
     parts = [
-        f"<h1>{title}</h1><ul>",
-        *(f"<li>{escape(line)}</li>" for line in _verdicts(findings)),
-        "</ul>",
+        '<!doctype html><html lang="en"><meta charset="utf-8">',
+        f"<title>{title}</title><style>{_STYLE}</style><h1>{title}</h1><ul>",
+        *(f"<li>{escape(line)}</li>" for line in [*_summaries(findings), *findings.choices]),
+        f"</ul><h2>Methods</h2><p>{escape(text)}</p>",
+        *_paragraphs("note", [*data_notes, *findings.omitted]),
     ]
-    parts += [
-        f"<h2>Methods</h2><p>{escape(text)}</p>",
-        *_notes([*getattr(findings.data, "notes", ()), *findings.omitted]),
-    ]
-    for name, result in findings.results.items():
-        parts.append(f"<h2>{_SECTIONS[name]}</h2>")
-        tables = tables_of([result])
-        if name == "stability" and subjects:
-            tables.append(_subject_table(findings))
-        private = name == "stability" and not subjects
-        if not private and (
-            name in ("retention", "replication", "pruning")
-            or len(findings.data.labels) <= _MOST_ITEMS_DRAWN
-        ):
-            parts.append(f"<figure>{render(findings.figure(name), 'svg').decode()}</figure>")
-        parts += [*_notes(result.notes), *(html_table(table, next(numbers)) for table in tables)]
-    parts += [
-        "<h2>References</h2>",
-        *(f'<p class="reference">{escape(entry)}</p>' for entry in references),
-    ]
-    head = (
-        '<!doctype html><html lang="en"><meta'
-        f' charset="utf-8"><title>{title}</title><style>{_STYLE}</style>'
-    )
-    return "\n".join([head, *parts, "</html>"]).encode()
+    each_notes = _notes_once(findings.found, data_notes)
+    for finding, notes in zip(findings.found, each_notes, strict=True):
+        result, section = finding.result, section_of(finding.result)
+        tables = tables_of([finding])
+        if section.subject_tables and subjects:
+            tables += section.subject_tables(result, section.complete(finding.view))
+        private = section.subject_tables and not subjects
+        too_large = section.draws_items and len(data.labels) > _MOST_ITEMS_DRAWN
+        parts.append(f"<h2>{escape(section.title, quote=False)}</h2>")
+        if not (private or too_large):
+            svg = render(figure_of(result, **finding.view), "svg").decode()
+            parts.append(f"<figure>{svg}</figure>")
+        parts += _paragraphs("note", notes)
+        parts += [apa_table(table, next(numbers)) for table in tables]
+    if references:
+        parts += ["<h2>References</h2>", *_paragraphs("reference", references)]
+    return "\n".join([*parts, "</html>"]).encode()
 
 
-def _verdicts(findings: Findings) -> list[str]:
-    found = findings.results
+def _summaries(findings: Findings) -> list[str]:
     lines = []
-    if retention := found.get("retention"):
-        lines.append(f"{retention.verdict}. {retention.reason}")
-    if replication := found.get("replication"):
-        lines.append(f"{replication.verdict(findings.options['replication']['threshold'])}.")
-    if pruning := found.get("pruning"):
-        lines.append(f"{pruning.verdict}.")
-    return lines + findings.choices
+    for finding in findings.found:
+        section = section_of(finding.result)
+        if section.summary:
+            lines.append(section.summary(finding.result, section.complete(finding.view)))
+    return lines
 
 
-def _notes(notes: list[str]) -> list[str]:
-    return [f'<p class="note">{escape(note)}</p>' for note in notes]
+def _notes_once(found: tuple[Finding, ...], already_said: Iterable[str]) -> list[list[str]]:
+    """Return each finding's notes, so that none is lost and none repeated.
+
+    A note goes to the first result that has it as its own, or else to the first that rests on it.
+    """
+    place: dict[str, int | None] = dict.fromkeys(already_said)
+    for i, finding in enumerate(found):
+        for note in finding.result.notes:
+            place.setdefault(note, i)
+    for i, finding in enumerate(found):
+        if inherited := section_of(finding.result).inherited_notes:
+            for note in inherited(finding.result):
+                place.setdefault(note, i)
+    return [[note for note, at in place.items() if at == i] for i in range(len(found))]
 
 
-def _subject_table(findings: Findings) -> ApaTable:
-    options = findings.options["stability"]
-    summary = (
-        findings.results["stability"].summary(options["factor"], options["top"]).sort_values("rank")
-    )
-    columns = [
-        Column("Subject", summary.index.map(str).tolist()),
-        *(
-            Column(heading, summary[key].tolist(), 2, True)
-            for key, heading in (("score", "Score"), ("sd", "SD"))
-        ),
-        *(
-            Column(heading, summary[key].tolist())
-            for key, heading in (("rank", "Rank"), ("rank_lo", "Lower"), ("rank_hi", "Upper"))
-        ),
-        Column(f"In the top {options['top']:.0%}", summary["top_freq"].tolist(), 2),
-    ]
-    return ApaTable(
-        f"Subjects on {options['factor']}", columns, "The last column is a share of resamples."
-    )
+def _paragraphs(kind: str, texts: Iterable[str]) -> list[str]:
+    return [f'<p class="{kind}">{escape(text)}</p>' for text in texts]

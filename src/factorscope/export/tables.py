@@ -1,28 +1,14 @@
-"""Each result's tables for a paper, before they take any file format."""
+"""Tables for a paper, before they take any file format."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from functools import cached_property
-from math import floor, log10
+from math import inf
 from typing import Any
 
 import pandas as pd
 
-from factorscope.analyses.cfa import Cfa
-from factorscope.analyses.edge_intervals import EdgeIntervals
-from factorscope.analyses.efa import Efa
-from factorscope.analyses.hierarchy import Hierarchy
-from factorscope.analyses.item_check import ItemCheck
-from factorscope.analyses.model_comparison import Comparison
-from factorscope.analyses.pefa import Pefa
-from factorscope.analyses.pruning import Pruning
-from factorscope.analyses.replication import Comparability
-from factorscope.analyses.retention import TITLES, Retention
-from factorscope.analyses.retention_profile import ComparisonProfile
-from factorscope.analyses.stability import Stability
-from factorscope.analyses.vbfa import Vbfa
-from factorscope.charts.loadings import sorted_items
-from factorscope.text import decimal, fit_line
+from factorscope.text import decimal
 
 # Heading and decimals by column. APA keeps the leading zero only where a value can exceed 1.
 _BOUNDED = {
@@ -100,7 +86,7 @@ class Column:
     values: list[Any]
     digits: int | None = None  # None for text and counts.
     leading_zero: bool = False
-    bold_from: float = float("inf")
+    bold_from: float = inf
 
     def text(self, value: Any) -> str:
         """Format one of this column's values."""
@@ -138,190 +124,35 @@ class ApaTable:
         )
 
 
-def tables_of(results: Iterable[Any]) -> list[ApaTable]:
-    """Return the tables of these results, in order."""
-    return [
-        table
-        for result in results
-        for table in _TABLES[type(result)](result)
-        if table.columns[0].values
-    ]
+def frame_table(title: str, frame: pd.DataFrame, keys: str, note: str = "") -> ApaTable:
+    """Return the columns named in `keys` that have values, under their usual headings."""
+    flat = frame.reset_index()
+    shown = [key for key in keys.split() if key in flat and (flat[key].notna().any() or flat.empty)]
+    return ApaTable(title, [_usual_column(key, flat[key].tolist()) for key in shown], note)
 
 
-def _table(title: str, frame: pd.DataFrame, keys: str, note: str = "") -> ApaTable:
-    flat, columns = frame.reset_index(), []
-    for key in keys.split():
-        if key in flat and (flat[key].notna().any() or flat.empty):
-            heading = (_BOUNDED | _FINE | _OPEN | _WHOLE).get(key, key.capitalize())
-            digits = 3 if key in _FINE else 2 if key in _BOUNDED or key in _OPEN else None
-            columns.append(Column(heading, flat[key].tolist(), digits, key in _OPEN))
-    return ApaTable(title, columns, note)
+def _usual_column(key: str, values: list[Any]) -> Column:
+    if key in _FINE:
+        return Column(_FINE[key], values, 3)
+    if key in _BOUNDED:
+        return Column(_BOUNDED[key], values, 2)
+    if key in _OPEN:
+        return Column(_OPEN[key], values, 2, leading_zero=True)
+    return Column(_WHOLE.get(key, key.capitalize()), values)
 
 
-def _matrix(
+def matrix_table(
     title: str,
     frame: pd.DataFrame,
     note: str = "",
-    labels: dict[str, str] | None = None,
-    bold: float = 2,
+    labels: Mapping[str, str] | None = None,
+    bold_from: float = inf,
 ) -> ApaTable:
+    """Return coefficients with a row per factor or, given their wording, per item."""
     names = frame.index.tolist()
-    stub = [Column("Factor" if labels is None else "Item", names)]
+    columns = [Column("Factor" if labels is None else "Item", names)]
     if labels and any(labels[name] != name for name in names):
-        stub.append(Column("Wording", [labels[name] for name in names]))
-    return ApaTable(
-        title,
-        stub
-        + [Column(str(key), column.tolist(), 2, bold_from=bold) for key, column in frame.items()],
-        note,
-    )
-
-
-def _loadings(title: str, fit: Any, loadings: pd.DataFrame, more: str = "") -> ApaTable:
-    note = f"{fit.describe()}. Loadings of .30 or more are in bold. {more}".strip()
-    return _matrix(title, loadings.loc[sorted_items(loadings)], note, fit.sample.source.labels, 0.3)
-
-
-def _named(frame: pd.DataFrame, hierarchy: Hierarchy) -> pd.DataFrame:
-    titles = {key: f"{key} {name}" for key, name in hierarchy.names.items()}
-    flat = frame.reset_index()
-    return flat.assign(
-        **{
-            key: flat[key].map(lambda f: titles.get(f, f))
-            for key in ("factor", "source", "target")
-            if key in flat
-        }
-    )
-
-
-def _hierarchy(h: Hierarchy) -> list[ApaTable]:
-    adjacent = h.edges[
-        (h.edges["target_level"] == h.edges["source_level"] + 1) & (h.edges["r"].abs() >= 0.3)
-    ]
-    return [
-        _table(
-            "Variance Explained and Fit by Level",
-            h.variance.join(h.fit),
-            "k cumulative chisq df p rmsea tli srmr",
-            f"{h.describe()}.",
-        ),
-        _loadings(f"Loadings at Level {h.k_max}", h, h.level_loadings()),
-        _table(
-            "Score Correlations Between Adjacent Levels",
-            _named(adjacent, h),
-            "source target r phi",
-            "Correlations below .30 are left out.",
-        ),
-    ]
-
-
-def _solution(fit: Efa | Vbfa | Cfa, more: list[ApaTable]) -> list[ApaTable]:
-    status = getattr(fit, "status", "ok")
-    note = f"{fit_line(fit.fit)}." if status == "ok" else f"Not a sound fit: {status}."
-    tables = [_loadings("Standardised Loadings", fit, fit.loadings, note)]
-    if (fit.phi.abs() > 1e-9).to_numpy().sum() > len(fit.phi):
-        tables.append(_matrix("Factor Correlations", fit.phi))
-    return tables + more
-
-
-def _estimates(fit: Cfa, warning: str) -> ApaTable:
-    note = f"{warning}SEs are robust to non-normality." if fit.robust else warning.strip()
-    table = _table("Parameter Estimates", fit.parameters, "lhs op rhs est se std", note)
-    # In small units, two decimals would print every estimate and SE as zero.
-    smallest = min((se for se in fit.parameters["se"] if se > 0), default=1)
-    digits = max(2, -floor(log10(smallest)))
-    in_units = (_OPEN["est"], _OPEN["se"])
-    columns = [replace(c, digits=digits) if c.heading in in_units else c for c in table.columns]
-    return replace(table, columns=columns)
-
-
-def _cfa(fit: Cfa) -> list[ApaTable]:
-    warning = "" if fit.admissible else f"Not a sound fit: {fit.status}. "
-    tables = [_estimates(fit, warning)]
-    if fit.reliability["omega"].notna().any():
-        keying = ", after reversing those named" if "reversed" in fit.reliability else ""
-        note = f"{warning}α and ω are for the sum of the items{keying}."
-        keys = "factor alpha omega omega_h ecv puc h reversed"
-        tables.append(_table("Reliability", fit.reliability, keys, note))
-    return _solution(fit, tables)
-
-
-def _comparison(result: Comparison) -> list[ApaTable]:
-    fit_keys, test_keys = "chisq df p rmsea cfi", "chisq df p"
-    tests, fit_note, test_note = result.tests, "", ""
-    if result.robust:
-        fit_keys = "chisq_scaled df p_scaled rmsea_scaled cfi_scaled"
-        fit_note = "χ², p, RMSEA and CFI are Satorra-Bentler scaled."
-        tests, test_keys = tests.rename(columns={"chisq": "chisq_scaled"}), "chisq_scaled df p"
-        test_note = "Scaled difference tests (Satorra & Bentler, 2001)."
-    return [
-        _table(
-            "Model Fit", result.table, f"name {fit_keys} srmr delta_aic delta_bic status", fit_note
-        ),
-        _table(
-            "Model Comparisons",
-            tests,
-            f"restricted general relation {test_keys} boundary",
-            test_note,
-        ),
-    ]
-
-
-_TABLES: dict[type, Callable[[Any], list[ApaTable]]] = {
-    ItemCheck: lambda r: [
-        _table("Items", r.items, "item label n mean sd skew missing kmo", f"{r.verdict}.")
-    ],
-    Retention: lambda r: [
-        _table(
-            "Retention Criteria",
-            r.table,
-            "k eigenvalue pa_pc fa_eigenvalue pa_fa map vss1 vss2 cd_rmsr",
-            "; ".join(f"{TITLES[c]}: {r.wording(c)}" for c in r.suggested) + ".",
-        )
-    ],
-    ComparisonProfile: lambda r: [_table("Comparison Data", r.table, "k median_rmsr profile")],
-    Comparability: lambda r: [
-        _table(
-            "Factor Comparability",
-            _named(r.summary, r.hierarchy),
-            "factor r_median r_min phi_median n_ok",
-            f"{r.verdict()}.",
-        )
-    ],
-    Hierarchy: _hierarchy,
-    Pruning: lambda r: [
-        *_hierarchy(r.hierarchy),
-        _table(
-            "Redundant Chains",
-            _named(r.chains, r.hierarchy),
-            "chain factor r phi endpoint_r kept",
-            f"{r.verdict} at |r| ≥ {decimal(r.threshold)}.",
-        ),
-    ],
-    EdgeIntervals: lambda r: [
-        _table(
-            "Bootstrap Intervals",
-            _named(r.edges[r.edges["is_primary"] | r.straddles], r.hierarchy),
-            "source target r lo hi n_ok straddles",
-            f"{r.conf:.0%} percentile intervals of primary edges, and of those that straddle"
-            f" {decimal(r.threshold)}.",
-        )
-    ],
-    Efa: lambda r: _solution(r, []),
-    Vbfa: lambda r: _solution(
-        r, [_matrix("Inclusion Probabilities", r.pip, labels=r.sample.source.labels, bold=0.5)]
-    ),
-    Cfa: _cfa,
-    Pefa: lambda r: [
-        _table("Evidence by Number of Factors", r.table, "k elbo bic rmsea cfi srmr converged")
-    ],
-    Comparison: _comparison,
-    Stability: lambda r: [
-        _table(
-            "Stability of the Ranks",
-            r.counts.assign(rho=r.fits.groupby("factor")["rho"].median()),
-            "factor used ambiguous failed rho",
-            "Counts are of resamples.",
-        )
-    ],
-}
+        columns.append(Column("Wording", [labels[name] for name in names]))
+    for key, column in frame.items():
+        columns.append(Column(str(key), column.tolist(), 2, bold_from=bold_from))
+    return ApaTable(title, columns, note)

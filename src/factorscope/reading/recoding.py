@@ -11,6 +11,28 @@ from factorscope.errors import DataError, listing
 from factorscope.reading.selection import answer_range, common_scale, named_columns, stem
 from factorscope.text import call
 
+SAVED_TABLE = "saved_table"  # The function by which an exported script reads data from Python.
+
+
+def origin_of(data: Dataset) -> str:
+    """Return the call that gives these data again; for data from Python, from a saved table."""
+    if data.origin is not None:
+        return data.origin
+    wording = {item: text for item, text in data.labels.items() if text != item}
+    return call(
+        SAVED_TABLE,
+        items=list(data.labels),
+        text_ids=data.responses.index.inferred_type == "string" or None,
+        labels=wording or None,
+        missing_codes=data.missing_codes,
+    )
+
+
+def rests_on_saved_table(data: Dataset) -> bool:
+    """Tell whether the data came from Python, however often they were recoded since."""
+    functions = origin_of(data).split("(")
+    return next(name for name in functions if name != "fs.recode") == SAVED_TABLE
+
 
 def recode(
     data: Dataset,
@@ -21,8 +43,9 @@ def recode(
 ) -> Dataset:
     """Return a copy of a `Dataset` with the options of `fs.read` applied."""
     data = data if isinstance(data, Dataset) else Dataset(data)
-    origin = data.origin and call(
-        "fs.recode", data.origin, items=items, missing_codes=missing_codes, reverse=reverse
+    items, reverse = _reusable(items), _reusable(reverse)
+    origin = call(
+        "fs.recode", origin_of(data), items=items, missing_codes=missing_codes, reverse=reverse
     )
     if items is not None:
         table = pd.concat([data.responses, data.extra.rename(columns=str)], axis=1)
@@ -32,6 +55,11 @@ def recode(
     if missing_codes is not None:
         data = replace(data, missing_codes=missing_codes)  # type: ignore[arg-type]
     return replace(data if reverse is None else reversed_items(data, reverse), origin=origin)
+
+
+def _reusable(names: Iterable[str] | str | None) -> list[str] | str | None:
+    """Recording the call would use up an iterator."""
+    return names if names is None or isinstance(names, str) else list(names)
 
 
 def reversed_items(data: Dataset, reverse: Iterable[str] | str) -> Dataset:

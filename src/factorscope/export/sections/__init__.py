@@ -1,0 +1,1 @@
+"""One module per kind of result: its figure, tables, methods text and summary."""

@@ -1,0 +1,48 @@
+"""A partially confirmatory model, fitted by variational Bayes."""
+
+from factorscope.analyses.vbfa import Vbfa
+from factorscope.analyses.vbfa_fit import VbfaSpec
+from factorscope.charts.loadings import vbfa_figure
+from factorscope.errors import check_share, plural
+from factorscope.export.sections.section import Section, View
+from factorscope.export.sections.shared import fit_note, solution_tables
+from factorscope.export.tables import ApaTable, matrix_table
+from factorscope.text import decimal
+
+
+def tables(result: Vbfa, view: View) -> list[ApaTable]:
+    tau = check_share("tau", view["tau"])
+    kept = f"Loadings are kept from an inclusion probability of {decimal(tau)}."
+    note = f"{kept} {fit_note(result.fit_stats(tau), result.status)}"
+    labels = result.sample.source.labels
+    probabilities = matrix_table("Inclusion Probabilities", result.pip, kept, labels, tau)
+    return [*solution_tables(result, note), probabilities]
+
+
+def structure(result: Vbfa) -> str:
+    """Describe a fit's form and any priors that are not the defaults."""
+    parts: list[str] = [result.structure]
+    if result.spec.ld:
+        parts.append("with local dependence")
+    parts += [f"{name} = {value}" for name, value in result.spec.tuning.changes().items()]
+    return ", ".join(parts)
+
+
+def methods(result: Vbfa, view: View) -> str:
+    return (
+        f"A partially confirmatory model with {plural(result.q.shape[1], 'factor')}"
+        f" ({structure(result)}) was fitted by variational Bayes (Jin & Chen, 2025), keeping"
+        f" loadings with an inclusion probability of at least {decimal(view['tau'])}."
+    )
+
+
+SECTION = Section(
+    result=Vbfa,
+    spec=VbfaSpec,
+    name="design",
+    title="Partially confirmatory model",
+    figure=vbfa_figure,
+    tables=tables,
+    methods=methods,
+    draws_items=True,
+)

@@ -1,0 +1,46 @@
+"""Replication across halves or groups."""
+
+from factorscope.analyses.replication import Comparability, ComparabilitySpec
+from factorscope.charts.replication import replication_figure
+from factorscope.errors import check_whole
+from factorscope.export.sections.section import Section, View
+from factorscope.export.sections.shared import with_names
+from factorscope.export.tables import ApaTable, frame_table
+from factorscope.text import decimal
+
+
+def tables(result: Comparability, view: View) -> list[ApaTable]:
+    k_min = check_whole("k_min", view["k_min"], 1, result.hierarchy.k_max)
+    shown = with_names(result.summary[result.summary["level"] >= k_min], result.hierarchy)
+    keys = "factor r_median r_min phi_median n_ok"
+    note = f"{summary(result, view)} The threshold is {decimal(view['threshold'])}."
+    return [frame_table("Factor Comparability", shown, keys, note)]
+
+
+def methods(result: Comparability, view: View) -> str:
+    if result.groups:
+        design = f"between {result.groups}"
+    else:
+        design = f"over {result.n_splits:,} random split-halves (seed {result.spec.seed})"
+    return (
+        f"Replication of levels 1 to {result.hierarchy.k_max} was assessed by factor comparability"
+        f" (Everett, 1983) {design}; a level replicated if every factor's median coefficient"
+        f" reached {decimal(view['threshold'])}."
+    )
+
+
+def summary(result: Comparability, view: View) -> str:
+    return f"{result.verdict(view['threshold'])}."
+
+
+SECTION = Section(
+    result=Comparability,
+    spec=ComparabilitySpec,
+    name="replication",
+    title="Replication",
+    figure=replication_figure,
+    tables=tables,
+    methods=methods,
+    summary=summary,
+    inherited_notes=lambda result: result.hierarchy.notes,
+)

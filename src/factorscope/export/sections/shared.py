@@ -1,0 +1,51 @@
+"""Tables that several kinds of result have."""
+
+from collections.abc import Mapping
+
+import pandas as pd
+
+from factorscope.analyses.cfa import Cfa
+from factorscope.analyses.efa import Efa
+from factorscope.analyses.hierarchy import Hierarchy
+from factorscope.analyses.vbfa import Vbfa
+from factorscope.charts.loadings import sorted_items
+from factorscope.errors import check_share
+from factorscope.export.tables import ApaTable, matrix_table
+from factorscope.text import decimal, fit_line
+
+SALIENT = 0.3  # Loadings are in bold from here on, where the view has no cut for them.
+
+
+def loadings_table(
+    title: str,
+    fit: Efa | Vbfa | Cfa | Hierarchy,
+    loadings: pd.DataFrame,
+    cut: float = SALIENT,
+    more: str = "",
+) -> ApaTable:
+    check_share("cut", cut)
+    note = f"{fit.describe()}. Loadings of {decimal(cut)} or more are in bold. {more}".strip()
+    labels = fit.sample.source.labels
+    return matrix_table(title, loadings.loc[sorted_items(loadings)], note, labels, cut)
+
+
+def solution_tables(fit: Efa | Vbfa | Cfa, note: str, cut: float = SALIENT) -> list[ApaTable]:
+    """Return the loadings and, if the factors correlate, their correlations."""
+    tables = [loadings_table("Standardised Loadings", fit, fit.loadings, cut, note)]
+    if (fit.phi.abs() > 1e-9).to_numpy().sum() > len(fit.phi):
+        tables.append(matrix_table("Factor Correlations", fit.phi))
+    return tables
+
+
+def fit_note(statistics: Mapping[str, float], status: str = "ok") -> str:
+    return f"{fit_line(statistics)}." if status == "ok" else f"Not a sound fit: {status}."
+
+
+def with_names(frame: pd.DataFrame, hierarchy: Hierarchy) -> pd.DataFrame:
+    """Put the user's name after each factor id in a table."""
+    titles = {key: f"{key} {name}" for key, name in hierarchy.names.items()}
+    flat = frame.reset_index()
+    for key in ("factor", "source", "target"):
+        if key in flat:
+            flat[key] = [titles.get(factor, factor) for factor in flat[key]]
+    return flat
