@@ -1,5 +1,7 @@
 """Estimators that psych and lavaan lack, against their definitions computed the slow way."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -7,6 +9,7 @@ from scipy import stats
 from scipy.special import digamma
 
 import factorscope as fs
+from factorscope.core.exploratory.pruning import artefact_signals
 from factorscope.core.variational import updates
 from factorscope.core.variational.elbo import elbo
 from tests.reference.values import tables
@@ -128,3 +131,49 @@ def test_the_elbo_is_its_definition_term_by_term():
     state, spike = state._replace(residual_precision=w), updates.Spike(data, design, v0)
     found = elbo(data, design, state, scores, z[:, None], spike)
     assert found == pytest.approx(sum(np.sum(term) for term in terms))
+
+
+def test_signals_follow_their_definitions():
+    hierarchy = fs.ackwards(fs.simulate(500, n_factors=3, items_per_factor=4, phi=0.3), 6)
+    signals, size = hierarchy.prune().signals, hierarchy.loadings.abs()
+    r, level = hierarchy.scores.corr().abs(), signals["level"]
+    homes = {k: size.loc[:, level == k].idxmax(axis=1) for k in range(1, 7)}
+    for factor, k in level.items():
+        own = homes[k] == factor
+        expected = {
+            "few_items": own.sum() < 3,
+            "orphan": r.loc[factor, (level - k).abs() == 1].max() < 0.5,
+            "split_merge": k > 1 and homes[k - 1][own].nunique() > 1,
+        }
+        assert signals.loc[factor, list(expected)].to_dict() == expected, factor
+
+
+@pytest.mark.parametrize(("strongest", "is_orphan"), [(0.49, True), (0.51, False)])
+def test_an_orphan_has_no_adjacent_correlation_of_a_half(strongest, is_orphan):
+    tree = fs.ackwards(tables()["pupils"], 2).tree
+    r = np.array([[1, 0.8, strongest], [0.8, 1, 0], [strongest, 0, 1]])
+    assert artefact_signals(replace(tree, r=r))["orphan"].tolist() == [False, False, is_orphan]
+
+
+def test_links_between_common_factors_also_need_congruent_loadings():
+    hierarchy = fs.ackwards(tables()["complete"], 5, method="minres")
+    scores, loadings = hierarchy.scores, hierarchy.loadings
+    unit = loadings / np.linalg.norm(loadings, axis=0)
+    primary = hierarchy.edges.query("is_primary")
+    strong = [
+        (a, b)
+        for a, b in zip(primary["source"], primary["target"], strict=True)
+        if scores[a].corr(scores[b]) >= 0.7
+    ]
+    congruent = [(a, b) for a, b in strong if unit[a] @ unit[b] > 0.95]
+    linked = set(hierarchy.prune(0.7, criterion="adjacent").chains["factor"])
+    assert linked == set(np.ravel(congruent)) != set(np.ravel(strong))
+
+
+def test_the_factors_precision_is_the_mean_of_its_wishart_posterior():
+    n, products = 30, np.array([[30, 12.0], [12, 30]])
+    data = updates.Moments(n, n * np.eye(4), np.full((4, 4), float(n)))
+    scores = updates.Scores(None, products, None, None, None)
+    found = updates.update_factor_precision(data, updates.Design(np.ones((4, 2)), False), scores)
+    prior_df = 2 + 2
+    assert_allclose(found, stats.wishart.mean(prior_df + n, np.linalg.inv(products + np.eye(2))))
