@@ -31,7 +31,7 @@ def pair(request, bfi25, forbes):
 
 def test_agrees_with_the_peer(pair):
     h, expected = pair
-    tolerance = 1e-5 if h.model.method == "pca" else 3e-3
+    tolerance = 1e-5 if h.spec.method == "pca" else 3e-3
     loadings = pd.concat(map(frame, expected["loadings"].values()), axis=1)
     assert h.loadings.columns.tolist() == loadings.columns.tolist()
     assert_allclose(h.loadings, loadings, atol=tolerance)
@@ -66,7 +66,7 @@ def test_pruning_agrees_with_the_peer(pair, rule):
     assert_allclose(
         pruned.chains[["r", "phi", "endpoint_r"]],
         chains[["r_to_prev", "phi_to_prev", "endpoint_r"]],
-        atol=1e-5 if h.model.method == "pca" else 3e-3,
+        atol=1e-5 if h.spec.method == "pca" else 3e-3,
     )
     signals = pd.DataFrame(expected["artifact_signals"]).set_index("id")
     assert (pruned.signals[signals.columns] == signals).all(axis=None)

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 import factorscope as fs
-from factorscope.core import fixed_point, glasso
+from factorscope.core.variational import fixed_point, glasso
 from tests.shared import frame, reference, table
 
 DATA = fs.simulate(800, cross_loading=0.3, phi=0.4)

@@ -3,9 +3,9 @@ import pandas as pd
 import pyreadstat
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from tests.data.test_reading import ANSWERS
 
 import factorscope as fs
+from tests.reading.test_reading import ANSWERS
 from tests.shared import shared
 
 AGREE = dict(

@@ -17,7 +17,7 @@ from factorscope.analyses.options import (
 )
 from factorscope.analyses.preparation import SampleSpec
 from factorscope.analyses.result import Result
-from factorscope.analyses.sample import METHODS, Sample
+from factorscope.analyses.sample import METHODS, Sample, check_count
 from factorscope.analyses.scoring import score_weights, scores
 from factorscope.analyses.spec import Computer, Spec
 from factorscope.core.exploratory.factoring import Factoring, Solution
@@ -26,7 +26,7 @@ from factorscope.core.linalg import Array
 from factorscope.data.copies import cached_copy
 from factorscope.data.simulation import recovery
 from factorscope.data.source import DataLike, as_source
-from factorscope.errors import DataError, check_choice, check_whole, plural, warn_all
+from factorscope.errors import DataError, check_choice, plural, warn_all
 from factorscope.models.designs import q_from_loadings
 from factorscope.text import fit_line
 
@@ -41,7 +41,7 @@ class EfaSpec(Spec["Efa"]):
     rotation: Rotation = "oblimin"
 
     def __post_init__(self) -> None:
-        check_whole("n_factors", self.n_factors, 1)
+        check_count("n_factors", self.n_factors, self.sample.data)
         check_choice("method", self.method, METHODS)
         check_choice("rotation", self.rotation, ROTATE)
         if self.rotation == "bifactor" and self.n_factors < 3:

@@ -19,7 +19,7 @@ from factorscope.analyses.options import (
 )
 from factorscope.analyses.preparation import SampleSpec
 from factorscope.analyses.result import Result
-from factorscope.analyses.sample import METHODS, Sample
+from factorscope.analyses.sample import METHODS, Sample, check_count
 from factorscope.analyses.scoring import score_weights, scores
 from factorscope.analyses.spec import Computer, Spec
 from factorscope.characters import printable
@@ -58,7 +58,7 @@ class HierarchySpec(Spec["Hierarchy"]):
     names: tuple[tuple[str, str], ...] = ()  # Sorted pairs of a factor's id and its name.
 
     def __post_init__(self) -> None:
-        check_whole("k_max", self.k_max, 1)
+        check_count("k_max", self.k_max, self.sample.data)
         check_choice("method", self.method, METHODS)
         check_choice("rotation", self.rotation, ROTATIONS)
 

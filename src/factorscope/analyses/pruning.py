@@ -60,7 +60,7 @@ class PruningSpec(Spec["Pruning"]):
         redundant[[chain_keeper(tree, path) for path in paths]] = False
         kept = ~redundant
         kept[hierarchy.positions(self.manual)] = False
-        return Pruning(self, hierarchy, paths, redundant, kept)
+        return Pruning(self, hierarchy, tuple(map(tuple, paths)), redundant, kept)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -69,7 +69,7 @@ class Pruning(Result):
 
     spec: PruningSpec
     hierarchy: Hierarchy
-    paths: list[list[int]]  # The chains, as columns of the hierarchy.
+    paths: tuple[tuple[int, ...], ...]  # The chains, as columns of the hierarchy.
     is_redundant: Array  # By Forbes's rule, whatever is pruned by hand.
     is_kept: Array
 

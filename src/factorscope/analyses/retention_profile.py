@@ -59,11 +59,12 @@ class ProfileSpec(Spec["ComparisonProfile"]):
         for batch in (ks[start : start + at_once] for start in range(0, len(ks), at_once)):
             for eigenvalues in map_chunks(populations.eigenvalues, batch):
                 done.append(eigenvalues)
-                if len(done) == batch[-1]:
-                    profile = ComparisonProfile(self, sample, populations.observed, np.array(done))
-                    yield len(done) / len(ks), profile
-                elif not computer.stepwise:
-                    yield len(done) / len(ks), None
+                if not computer.stepwise:  # For the progress bar; the other chunks run on.
+                    yield len(done) / (len(ks) + 1), None
+            profile = ComparisonProfile(self, sample, populations.observed, np.array(done))
+            if computer.stepwise:
+                profile.n_factors  # noqa: B018  The tests belong in the worker, not in the redraw.
+            yield len(done) / len(ks), profile
 
     def _populations(self, sample: Sample) -> ComparisonData:
         if sample.rows is None:

@@ -39,6 +39,12 @@ METHODS = {
 }
 
 
+def check_count(name: str, k: int, source: Source) -> int:
+    """Return a number of factors that is at most the number of items."""
+    p = len(source.labels)
+    return check_whole(name, k, 1, p, f"there are {p:,} items")
+
+
 @dataclass(frozen=True, eq=False)
 class Cases:
     """The responses that an analysis uses."""
@@ -189,8 +195,7 @@ class Sample:
 
     def check_k(self, name: str, k: int) -> int:
         """Return a number of components that these data can hold."""
-        p = len(self.items)
-        k = check_whole(name, k, 1, p, f"there are {p:,} items")
+        k = check_count(name, k, self.source)
         if self.n_obs is not None and k >= self.n_obs:
             raise DataError(
                 f"Too few rows: {self.n_obs} rows hold at most {self.n_obs - 1} factors, and "

@@ -9,7 +9,8 @@ from dataclasses import dataclass, fields
 from typing import Any, ClassVar, Generic, TypeVar
 
 from factorscope.core.linalg import Array
-from factorscope.execution.replicates import Replicates, finish
+from factorscope.execution.progress import finish
+from factorscope.execution.replicates import Replicates
 
 R = TypeVar("R")
 Steps = Iterator[tuple[float, R | None]]  # The share done, and the result so far if there is one.

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextvars import ContextVar
 from typing import Any, TypeVar
 
-Block = TypeVar("Block")
+Part = TypeVar("Part")
 T = TypeVar("T")
 
 CELLS = 2**18  # Per block, so that temporaries stay in the cache.
@@ -20,12 +20,12 @@ def row_blocks(n_rows: int, width: int, at_least: int = 256) -> list[slice]:
     return [slice(start, start + step) for start in range(0, n_rows, step)]
 
 
-def each(function: Callable[[Block], T], blocks: Sequence[Block]) -> list[T]:
+def each(function: Callable[[Part], T], blocks: Sequence[Part]) -> list[T]:
     """Return every block's result."""
     return list(mapper.get()(function, blocks))
 
 
-def add_up(function: Callable[[Block], Sequence[Any]], blocks: Sequence[Block]) -> list[Any]:
+def add_up(function: Callable[[Part], Sequence[Any]], blocks: Sequence[Part]) -> list[Any]:
     """Sum the blocks' results part by part, in an order that the number of cores cannot change."""
     results = mapper.get()(function, blocks)
     totals = list(next(results))

@@ -6,17 +6,11 @@ import numpy as np
 
 from factorscope.core.linalg import Array
 
-_STRIDE = 0x9E3779B97F4A7C15F39CC0605CEDC835  # The distance of numpy's `PCG64.jumped`.
-
 
 def streams(seed: int, replicates: range) -> Iterator[np.random.Generator]:
-    """Yield each replicate's random stream. It is one generator, moved on: use it at once."""
+    """Yield each replicate's own random stream."""
     bits = np.random.PCG64(seed)
-    start, rng = bits.state, np.random.Generator(bits)
-    for i in replicates:
-        bits.state = start
-        bits.advance((i + 1) * _STRIDE % 2**128)
-        yield rng
+    return (np.random.Generator(bits.jumped(i + 1)) for i in replicates)
 
 
 def halves(n_rows: int, seed: int, replicates: range) -> Array:

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from html import escape
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,7 +10,7 @@ import pandas as pd
 from factorscope.characters import printable
 from factorscope.core.linalg import Array
 from factorscope.data.copies import Copied
-from factorscope.data.dataset import numeric_frame
+from factorscope.data.dataset import TableLike, numeric_frame
 from factorscope.errors import DataError, check_whole, listing, plural
 
 
@@ -43,7 +42,7 @@ class Correlations:
 
     def __init__(
         self,
-        matrix: Any,
+        matrix: TableLike,
         n_obs: int | None = None,
         *,
         labels: Mapping[str, str] | None = None,

@@ -1,19 +1,22 @@
 """Responses, with their wording and the columns that are not items."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from html import escape
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from factorscope.characters import printable
+from factorscope.core.linalg import Array
 from factorscope.data.copies import Copied
 from factorscope.errors import DataError, listing, plural
 
 if TYPE_CHECKING:
     from factorscope.data.simulation import Truth
+
+TableLike: TypeAlias = pd.DataFrame | Array | Sequence[Sequence[float]]
 
 
 @dataclass(frozen=True, eq=False, repr=False, init=False)
@@ -54,7 +57,7 @@ class Dataset:
 
     def __init__(
         self,
-        responses: Any,
+        responses: TableLike,
         *,
         labels: Mapping[str, str] | None = None,
         extra: pd.DataFrame | None = None,
@@ -103,7 +106,7 @@ class Dataset:
         return f"<p>{heading}</p>{table.to_html(max_rows=12, border=0)}"
 
 
-def numeric_codes(codes: Any) -> tuple[float, ...]:
+def numeric_codes(codes: Iterable[float | str] | float | str) -> tuple[float, ...]:
     """Return missing codes, given singly or as a list, as floats."""
     try:
         return tuple(
@@ -116,7 +119,7 @@ def numeric_codes(codes: Any) -> tuple[float, ...]:
         raise DataError(f"missing_codes must be numbers; got {codes!r}.") from None
 
 
-def as_frame(data: Any) -> pd.DataFrame:
+def as_frame(data: TableLike) -> pd.DataFrame:
     """Return a DataFrame as it is, and a 2-D array with columns V1, V2, ..."""
     if isinstance(data, pd.DataFrame):
         return data
@@ -134,7 +137,7 @@ def as_frame(data: Any) -> pd.DataFrame:
     return pd.DataFrame(array, columns=[f"V{j + 1}" for j in range(array.shape[1])], copy=False)
 
 
-def numeric_frame(data: Any) -> pd.DataFrame:
+def numeric_frame(data: TableLike) -> pd.DataFrame:
     """Return a float copy of a table with unique text column names, or say what is in the way."""
     frame = as_frame(data)
     names = pd.Index([str(name) for name in frame.columns.tolist()])

@@ -11,7 +11,7 @@ import pandas as pd
 from factorscope.characters import printable
 from factorscope.data.anchors import anchor_mask
 from factorscope.data.copies import Copied
-from factorscope.data.dataset import Dataset, as_frame, numeric_frame
+from factorscope.data.dataset import Dataset, TableLike, as_frame, numeric_frame
 from factorscope.errors import DataError, listing, plural
 
 DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
@@ -36,7 +36,7 @@ class Embeddings:
 
     def __init__(
         self,
-        vectors: Any,
+        vectors: TableLike,
         *,
         labels: Mapping[str, str] | None = None,
         name: str = "embeddings",

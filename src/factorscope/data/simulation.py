@@ -2,15 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri
 
 from factorscope.core.exploratory.matching import congruence, pair_off
 from factorscope.core.linalg import Array
-from factorscope.data.dataset import Dataset
+from factorscope.data.dataset import Dataset, TableLike
 from factorscope.errors import DataError, check_choice, check_share, check_whole, listing
 from factorscope.text import call
 
@@ -39,8 +39,8 @@ def simulate(
     items_per_factor: int = 6,
     loading: float = 0.7,
     cross_loading: float = 0.0,
-    loadings: Any = None,
-    phi: Any = 0.0,
+    loadings: TableLike | None = None,
+    phi: ArrayLike = 0.0,
     second_order: float | Sequence[float] | None = None,
     general: float | Sequence[float] | None = None,
     residual_pairs: Mapping[tuple[str, str], float] | None = None,
@@ -135,7 +135,7 @@ def _pattern(n_factors: int, size: int, loading: float, cross: float) -> Array:
 
 
 def _structure(
-    table: pd.DataFrame, phi: Any, second_order: Any, general: Any
+    table: pd.DataFrame, phi: ArrayLike, second_order: ArrayLike | None, general: ArrayLike | None
 ) -> tuple[pd.DataFrame, Array]:
     p, k = table.shape
     rows, columns = (
@@ -158,7 +158,7 @@ def _structure(
     return table, correlations
 
 
-def _numbers(name: str, given: Any, shape: tuple[int, ...]) -> Array:
+def _numbers(name: str, given: ArrayLike, shape: tuple[int, ...]) -> Array:
     try:
         if np.ndim(given) not in (0, len(shape)):
             raise ValueError
@@ -202,9 +202,9 @@ def aligned_truth(truth: Truth, loadings: pd.DataFrame) -> tuple[pd.DataFrame, p
     return ordered.join(true.drop(columns=ordered.columns)), loadings.columns[found]
 
 
-def recovery(source: Any, loadings: pd.DataFrame) -> pd.DataFrame | None:
+def recovery(source: object, loadings: pd.DataFrame) -> pd.DataFrame | None:
     """Per true factor: what it was `found` as, congruence and RMSE. None for real data."""
-    if getattr(source, "truth", None) is None:
+    if not isinstance(source, Dataset) or source.truth is None:
         return None
     true, found = aligned_truth(source.truth, loadings)
     a, b = loadings[found].to_numpy(), true.iloc[:, : len(found)].to_numpy()

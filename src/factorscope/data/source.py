@@ -9,12 +9,12 @@ import pandas as pd
 
 from factorscope.core.linalg import Array
 from factorscope.data.correlations import Correlations, is_matrix
-from factorscope.data.dataset import Dataset
+from factorscope.data.dataset import Dataset, TableLike
 from factorscope.data.embeddings import Embeddings
 from factorscope.errors import DataError, listing, suggestion
 
 Source = Dataset | Correlations | Embeddings
-DataLike: TypeAlias = Source | pd.DataFrame | Array | Sequence[Sequence[float]]
+DataLike: TypeAlias = Source | TableLike
 # A column's name, or one value per row.
 GroupLike: TypeAlias = str | pd.Series | Array | Sequence[Hashable]
 

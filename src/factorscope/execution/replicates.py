@@ -1,18 +1,18 @@
 """Compute replicates in chunks, on all cores, keeping those already done."""
 
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
 from functools import partial
-from time import perf_counter
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
 from factorscope.core.linalg import Array
 from factorscope.errors import FactorscopeWarning, check_whole, plural
 from factorscope.execution.memory import require_memory
+from factorscope.execution.progress import progress_bar
 from factorscope.execution.threads import all_cores, in_threads, n_workers, one_blas_thread
 
+Chunk = TypeVar("Chunk")
 T = TypeVar("T")
 
 MAX_REPLICATES = 100_000
@@ -53,9 +53,9 @@ class Replicates:
     def take(self, count: int, label: str) -> Array:
         """Return the first `count` replicates, with a progress bar if that takes a while."""
         self._check_memory(count)
-        with progress(count, label) as advance:
+        with progress_bar(count, label) as bar:
             for _ in self._extend(count):
-                advance(len(self))
+                bar.update(len(self) - bar.n)
         return self._first(count)
 
     def stream(self, count: int) -> Iterator[Array]:
@@ -90,7 +90,7 @@ class Replicates:
             yield
 
 
-def check_resampling(name: str, count: Any, seed: Any) -> None:
+def check_resampling(name: str, count: int, seed: int) -> None:
     """Check a number of replicates and its seed."""
     check_whole(name, count, 1, MAX_REPLICATES)
     check_whole("seed", seed, 0)
@@ -106,7 +106,7 @@ def failure_caution(draws: Array, noun: str) -> list[Warning]:
     return [FactorscopeWarning(text)] if failed else []
 
 
-def map_chunks(compute: Callable[[Any], Any], chunks: list[Any]) -> Iterator[Any]:
+def map_chunks(compute: Callable[[Chunk], T], chunks: list[Chunk]) -> Iterator[T]:
     """Yield `compute(chunk)` in order, through threads or the active joblib backend."""
     if len(chunks) < 2:
         yield from map(all_cores()(compute), chunks)
@@ -116,7 +116,7 @@ def map_chunks(compute: Callable[[Any], Any], chunks: list[Any]) -> Iterator[Any
 
     backend = get_active_backend(prefer="threads")[0]
     if getattr(backend, "uses_threads", False):
-        # joblib polls its threads every 10 ms, which a slider would feel.
+        # joblib polls its threads every 10 ms, which is as long as many a chunk takes.
         yield from in_threads(partial(_apply, compute), chunks)
         return
     if client := getattr(backend, "client", None):
@@ -126,36 +126,6 @@ def map_chunks(compute: Callable[[Any], Any], chunks: list[Any]) -> Iterator[Any
     yield from parallel(delayed(_apply)(compute, chunk) for chunk in chunks)
 
 
-def _apply(compute: Callable[[Any], Any], chunk: Any) -> Any:
+def _apply(compute: Callable[[Chunk], T], chunk: Chunk) -> T:
     with one_blas_thread():  # In another process, the caller's limit does not hold.
         return compute(chunk)
-
-
-def finish(steps: Iterable[tuple[float, T]], label: str) -> T:
-    """Run a generator of (share done, result so far) to its end, showing progress."""
-    with progress(100, label) as advance:
-        for step in steps:
-            advance(round(100 * step[0]))
-    return step[1]
-
-
-@contextmanager
-def progress(total: int, label: str) -> Iterator[Callable[[int], None]]:
-    """Yield a function to call with the count done; a bar appears after two seconds."""
-    start = perf_counter()
-    bar: Any = None
-
-    def advance(done: int) -> None:
-        nonlocal bar
-        if bar is not None:
-            bar.update(done - bar.n)
-        elif perf_counter() - start > 2:
-            from tqdm import tqdm
-
-            bar = tqdm(total=total, initial=done, desc=label, leave=False)
-
-    try:
-        yield advance
-    finally:
-        if bar is not None:
-            bar.close()

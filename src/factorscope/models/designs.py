@@ -1,17 +1,17 @@
 """Q matrices: 1 is a free loading, 0 is fixed at zero, and -1 is left to the data."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import Any, Literal, TypeAlias
+from collections.abc import Collection, Iterable, Mapping
+from typing import Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from factorscope.core.linalg import Array
 from factorscope.data.anchors import anchor_mask
+from factorscope.data.dataset import TableLike
 from factorscope.data.source import Source
 from factorscope.errors import DataError, check_choice, check_whole, listing, suggestion
 
-QLike: TypeAlias = pd.DataFrame | Array | Sequence[Sequence[float]]
+QLike: TypeAlias = TableLike
 
 CODES = (1, 0, -1)
 DESIGNS = ("anchor-only", "anchor-zero")
@@ -105,7 +105,7 @@ def q_from_anchors(
     return pd.DataFrame(codes, pd.Index(names, name="item"), list(anchors))
 
 
-def q_from_scores(s: Any, anchor: float = 0.8, exclude: float = 0.2) -> pd.DataFrame:
+def q_from_scores(s: QLike, anchor: float = 0.8, exclude: float = 0.2) -> pd.DataFrame:
     """Turn graded membership into codes: 1 from `anchor` on, 0 below `exclude`, otherwise -1.
 
     `s` is items by factors, such as ratings or `Embeddings.similarity`. A missing score gives -1.
