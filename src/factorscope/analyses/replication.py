@@ -88,7 +88,8 @@ class ComparabilitySpec(Spec["Comparability"]):
 
     def _random_splits(self, computer: Computer) -> Replicates:
         # Levels are fitted independently, so a deeper run that is done already holds this one.
-        for k in range(self.hierarchy.k_max + 1, MAX_LEVELS + 1):
+        deepest = min(MAX_LEVELS, len(self.sample.data.labels))
+        for k in range(self.hierarchy.k_max + 1, deepest + 1):
             deeper = computer.peek(_Splits(replace(self.hierarchy, k_max=k, names=()), self.seed))
             if deeper is not None and len(deeper) >= self.n_splits:
                 return deeper
