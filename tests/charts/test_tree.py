@@ -15,7 +15,7 @@ def overlap(a, b):
 @pytest.mark.parametrize("source", ["forbes", "bfi"])
 def test_nothing_collides_at_ten_levels(request, source, options):
     h = fs.ackwards(request.getfixturevalue(source), 10).with_labels({"m4f2": "A rather long name"})
-    data = h.prune().chart(**options).to_dict()["datasets"]
+    data = h.prune()._figure(**options).data
     assert not any(overlap(a, b) for a, b in combinations(data["nodes"] + data["labels"], 2))
     along = np.linspace(0.01, 0.99, 50)[:, None]
     x, y = (
@@ -27,7 +27,7 @@ def test_nothing_collides_at_ten_levels(request, source, options):
 
 def test_the_reduced_tree_draws_the_reduced_edges(bfi):
     pruned = fs.ackwards(bfi, 6).prune(manual="m1f1")
-    data = pruned.chart(hide_pruned=True).to_dict()["datasets"]
+    data = pruned._figure(hide_pruned=True).data
     assert [node["pick"] for node in data["nodes"]] == pruned.kept
     drawn = {(edge["source"], edge["target"]) for edge in data["edges"]}
     assert drawn == set(zip(pruned.edges["source"], pruned.edges["target"], strict=True))

@@ -6,6 +6,7 @@ from math import isfinite
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from factorscope.characters import printable
 from factorscope.charts.grammar import VegaLite
@@ -14,7 +15,8 @@ from factorscope.charts.theme import CONFIG, ON_PAPER
 if TYPE_CHECKING:
     import altair as alt
 
-Records = list[dict[str, Any]]
+Record = dict[str, Any]
+Records = list[Record]
 
 
 @dataclass(frozen=True)
@@ -37,32 +39,26 @@ class Figure:
         Whether the screen reports where the pointer is dragged, in pixels of the plotting area.
     fluid
         Whether the screen may narrow the plotting area to fit.
+    tidy
+        If the data are packed for the screen, what makes the same figure from tidy rows.
     """
 
     template: Callable[..., VegaLite]
     data: dict[str, Records]
     params: dict[str, Any] = field(default_factory=dict)
     size: tuple[float, float] | None = None
-    shape: tuple[Any, ...] = ()
+    shape: tuple[int, ...] = ()
     canvas: bool = False
     fluid: bool = False
     draggable: bool = False
+    tidy: Callable[["Figure"], "Figure"] | None = None
 
     def chart(self) -> "alt.TopLevelMixin":
-        """Return a self-contained Altair chart."""
-        import altair as alt
+        """Return an Altair chart, which can be combined, resized and themed."""
+        from factorscope.charts.altair_charts import as_chart
+        from factorscope.charts.standalone import standalone
 
-        kinds = {
-            "facet": alt.FacetChart,
-            "layer": alt.LayerChart,
-            "hconcat": alt.HConcatChart,
-            "vconcat": alt.VConcatChart,
-        }
-        spec = self.spec()
-        datasets = spec.pop("datasets")
-        kind: Any = next((kind for key, kind in kinds.items() if key in spec), alt.Chart)
-        chart = kind.from_dict(spec, validate=False)
-        return chart.properties(datasets=datasets)
+        return as_chart(standalone(self.tidy(self) if self.tidy else self))
 
     def unselected(self) -> "Figure":
         """Return the figure without the highlight on the selection, for print."""
@@ -72,7 +68,7 @@ class Figure:
     def spec(self) -> VegaLite:
         """Return a copy of the figure as Vega-Lite, with text that is safe to convert."""
         size = {"width": self.size[0], "height": self.size[1]} if self.size else {}
-        return _printable(self.skeleton(self.params) | size | {"datasets": self.data})
+        return printable_values(self.skeleton(self.params) | size | {"datasets": self.data})
 
     def skeleton(self, values: dict[str, Any] | None = None) -> VegaLite:
         """Return the themed template, which stays the same while data and parameters change."""
@@ -82,24 +78,24 @@ class Figure:
         return spec | {"params": declared + spec.get("params", []), "config": CONFIG}
 
 
-def _printable(value: Any) -> Any:
+def printable_values(value: Any) -> Any:
     """Clean every text: vl-convert aborts the whole process on one that XML cannot hold."""
     if isinstance(value, str):
         return printable(value)
     if isinstance(value, dict):
-        return {key: _printable(item) for key, item in value.items()}
+        return {key: printable_values(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_printable(item) for item in value]
+        return [printable_values(item) for item in value]
     return value
 
 
-def rows(**columns: Any) -> Records:
+def rows(**columns: ArrayLike) -> Records:
     """Zip columns into JSON-ready rows: floats to four decimals, NaN as null."""
     lists = [plain(column) for column in columns.values()]
     return [dict(zip(columns, row, strict=True)) for row in zip(*lists, strict=True)]
 
 
-def plain(column: Any) -> list[Any]:
+def plain(column: ArrayLike) -> list[Any]:
     """Return a column as a list of values that JSON can hold."""
     values = np.asarray(column)
     if values.dtype.kind != "f":

@@ -15,21 +15,25 @@ def marks(
     encoding: VegaLite,
     *steps: VegaLite,
     name: str | None = None,
-    **style: Any,
+    **style: object,
 ) -> VegaLite:
     """Draw one mark for each row of a named dataset, after the transforms in `steps`."""
     spec: VegaLite = {"mark": {"type": kind, **style}, "encoding": encoding}
     if dataset:  # Inside a facet, the data come from above.
         spec["data"] = {"name": dataset}
-    return spec | ({"transform": list(steps)} if steps else {}) | ({"name": name} if name else {})
+    if steps:
+        spec["transform"] = list(steps)
+    if name:
+        spec["name"] = name
+    return spec
 
 
-def number(field: str, **options: Any) -> VegaLite:
+def number(field: str, **options: object) -> VegaLite:
     """Encode a quantitative field."""
     return {"field": field, "type": "quantitative", **options}
 
 
-def label(field: str, **options: Any) -> VegaLite:
+def label(field: str, **options: object) -> VegaLite:
     """Encode a nominal field."""
     return {"field": field, "type": "nominal", **options}
 

@@ -1,7 +1,5 @@
 """Loadings as a heatmap, sorted by each item's main factor."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
@@ -10,6 +8,7 @@ from factorscope.analyses.vbfa import Vbfa
 from factorscope.charts.figure import Figure
 from factorscope.charts.heatmap import CellGroup, heatmap, worded
 from factorscope.data.simulation import aligned_truth
+from factorscope.data.source import Source
 from factorscope.errors import check_share
 from factorscope.text import decimal
 
@@ -23,18 +22,17 @@ def sorted_items(loadings: pd.DataFrame) -> list[str]:
 def efa_figure(result: Efa, *, cut: float = 0.3, sort: bool = True) -> Figure:
     """Draw the pattern, in bold from `cut` on, with the communalities."""
     check_share("cut", cut)
-    bifactor = result.factoring.rotation == "bifactor"
-    items = (
-        sorted_items(result.loadings.iloc[:, int(bifactor) :])
-        if sort
-        else result.loadings.index.tolist()
-    )
+    items = result.loadings.index.tolist()
+    if sort:
+        is_bifactor = result.factoring.rotation == "bifactor"
+        items = sorted_items(result.loadings.iloc[:, 1:] if is_bifactor else result.loadings)
     blocks = [
         CellGroup(result.loadings.loc[items], "Loadings"),
         CellGroup(result.communalities.loc[items].to_frame("h²"), full=0),
         *true_block(result.sample.source, result.loadings.loc[items]),
     ]
-    caption = f"Rotation: {result.factoring.rotation}. h² is the share of an item's variance explained."
+    rotation = result.factoring.rotation
+    caption = f"Rotation: {rotation}. h² is the share of an item's variance explained."
     return heatmap(worded(result.sample.source.labels, items), blocks, cut=cut, caption=caption)
 
 
@@ -55,9 +53,10 @@ def vbfa_figure(result: Vbfa, *, tau: float = 0.5, wording: bool = True) -> Figu
     return heatmap(labels, blocks, caption=caption, height=19)
 
 
-def true_block(source: Any, loadings: pd.DataFrame) -> list[CellGroup]:
+def true_block(source: Source, loadings: pd.DataFrame) -> list[CellGroup]:
     """Return the true loadings to stand beside a fit's, if the data were simulated."""
-    if getattr(source, "truth", None) is None:
+    truth = getattr(source, "truth", None)
+    if truth is None:
         return []
-    true = aligned_truth(source.truth, loadings)[0]
+    true = aligned_truth(truth, loadings)[0]
     return [CellGroup(true.mask(true == 0), "Truth", width=34)]

@@ -1,5 +1,7 @@
 """What is nested in what, and how the information criteria rank the models."""
 
+import pandas as pd
+
 from factorscope.analyses.model_comparison import Comparison
 from factorscope.charts.figure import Figure, Records, rows
 from factorscope.charts.grammar import (
@@ -13,7 +15,7 @@ from factorscope.charts.grammar import (
     tooltip,
     where,
 )
-from factorscope.charts.theme import AMBER, BLUE, CHARACTER_WIDTH, GREY, INK, PAPER
+from factorscope.charts.theme import AMBER, BLUE, CHARACTER_WIDTH, GREY, PAPER
 from factorscope.errors import check_choice
 from factorscope.text import shorten, text_width
 
@@ -24,19 +26,28 @@ def comparison_figure(
     """Draw the nesting diagram or the criteria plot."""
     check_choice("view", view, ("nesting", "criteria"))
     table = result.table.sort_values("df", ascending=False, kind="stable")
-    names = table.index.tolist()
     if view == "criteria":
-        points = [
-            row | {"criterion": criterion.upper()}
-            for criterion in ("aic", "bic")
-            for row in rows(
-                y=range(10, 24 * len(names), 24),
-                name=[shorten(n, 26) for n in names],
-                value=table[f"delta_{criterion}"],
-                status=table["status"],
-            )
-        ]
-        return Figure(_criteria_template, {"points": points}, size=(240, 24 * len(names)))
+        return _criteria_figure(table)
+    return _nesting_figure(result, table, selected)
+
+
+def _criteria_figure(table: pd.DataFrame) -> Figure:
+    names = table.index.tolist()
+    points = [
+        row | {"criterion": criterion.upper()}
+        for criterion in ("aic", "bic")
+        for row in rows(
+            y=range(10, 24 * len(names), 24),
+            name=[shorten(n, 26) for n in names],
+            value=table[f"delta_{criterion}"],
+            status=table["status"],
+        )
+    ]
+    return Figure(_criteria_template, {"points": points}, size=(240, 24 * len(names)))
+
+
+def _nesting_figure(result: Comparison, table: pd.DataFrame, selected: str | None) -> Figure:
+    names = table.index.tolist()
     width = max(84, *(text_width(shorten(name, 22)) * CHARACTER_WIDTH + 10 for name in names))
     pitch = max(width + 14, (185 if result.robust else 150) if len(names) < 5 else 0)
     x = {name: width / 2 + i * pitch for i, name in enumerate(names)}
@@ -174,7 +185,7 @@ def _criteria_template() -> VegaLite:
             size=70,
             opacity=0.9,
         ),
-        marks("points", "text", y | {"text": label("name")}, once, x=-10, align="right", color=INK),
+        marks("points", "text", y | {"text": label("name")}, once, x=-10, align="right"),
         marks(
             "points",
             "text",

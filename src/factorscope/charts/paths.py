@@ -1,15 +1,15 @@
 """A confirmatory model as a path diagram, with standardised estimates."""
 
-from typing import Any
-
 import numpy as np
 
 from factorscope.analyses.cfa import Cfa
-from factorscope.charts.figure import Figure, Records
-from factorscope.charts.grammar import VegaLite, at, expr, label, marks, number, where
+from factorscope.charts.figure import Figure, Record, Records
+from factorscope.charts.grammar import VegaLite, at, derive, expr, label, marks, number, where
 from factorscope.charts.heatmap import CellGroup, heatmap, matrix_heatmap, worded
+from factorscope.charts.labels import LabelSpace
 from factorscope.charts.loadings import true_block
-from factorscope.charts.theme import BLUE, CHARACTER_WIDTH, GREY, INK, PAPER, RED
+from factorscope.charts.theme import BLUE, CHARACTER_WIDTH, GREY, PAPER, RED
+from factorscope.core.linalg import Array
 from factorscope.errors import check_choice
 from factorscope.text import decimal, shorten, text_width
 
@@ -30,48 +30,27 @@ def cfa_figure(result: Cfa, *, view: str = "paths") -> Figure:
         return heatmap(
             labels, blocks + true_block(result.sample.source, result.loadings), caption=warning
         )
+    return _path_figure(result, warning)
+
+
+def _path_figure(result: Cfa, warning: str) -> Figure:
     nodes = _nodes(result)
     curves: Records = []
     texts: Records = []
+    space = LabelSpace(height=11)
     table = result.parameters.query("op != '~1' and lhs != rhs and est != 0")
-    for number_, p in enumerate(table.itertuples()):
-        a, b = nodes[p.lhs], nodes[p.rhs]
-        if p.op == "=~":
-            side = np.sign(b["x"] - a["x"])
-            ends = np.array(
-                [
-                    [a["x"] + side * a["wide"] / 2, a["y"]],
-                    [b["x"] - side * (b["wide"] / 2 + 4), b["y"]],
-                ]
-            )
-            points, spots = ends, [ends[0] + t * (ends[1] - ends[0]) for t in (0.8, 0.6, 0.4, 0.25)]
-        else:
-            side = 1 if b["is_item"] else -1
-            turn, bulge = np.linspace(0, np.pi, 17), 8 + 55 * np.log1p(abs(a["y"] - b["y"]) / 110)
-            x = a["x"] + side * (a["wide"] / 2 + bulge * np.sin(turn))
-            points = np.column_stack([x, a["y"] + (b["y"] - a["y"]) * (1 - np.cos(turn)) / 2])
-            spots = list(points[[8, 6, 10, 5, 11]])
-        for i, (x, y) in enumerate(points.round(1).tolist()):
-            curve = {"curve": number_, "order": i, "x": x, "y": y, "negative": bool(p.est < 0)}
-            heading = points[-1] - points[-2]
-            tip = p.op == "=~" and i == 1
-            curves.append(
-                curve
-                | (
-                    {"angle": 90 + float(np.degrees(np.arctan2(heading[1], heading[0])))}
-                    if tip
-                    else {}
-                )
-            )
-        free = (
-            s
-            for s in spots
-            if not any(abs(s[0] - t["x"]) < 25 and abs(s[1] - t["y"]) < 11 for t in texts)
-        )
-        if (spot := next(free, None)) is not None:
-            texts.append(
-                {"x": float(spot[0]), "y": float(spot[1]), "text": decimal(p.std).replace("-", "−")}
-            )
+    for index, path in enumerate(table.itertuples()):
+        is_loading = path.op == "=~"
+        route = _arrow if is_loading else _arc
+        points, spots = route(nodes[path.lhs], nodes[path.rhs])
+        for order, (x, y) in enumerate(points.round(1).tolist()):
+            negative = bool(path.est < 0)
+            curves.append({"curve": index, "order": order, "x": x, "y": y, "negative": negative})
+        if is_loading:
+            dx, dy = points[-1] - points[-2]
+            curves[-1]["angle"] = 90 + float(np.degrees(np.arctan2(dy, dx)))
+        if spot := space.claim(spots.tolist(), width=25):
+            texts.append({"x": spot[0], "y": spot[1], "text": decimal(path.std).replace("-", "−")})
     shift = -min(
         [node["x"] - node["wide"] / 2 for node in nodes.values()] + [t["x"] - 14 for t in texts]
     )
@@ -86,7 +65,25 @@ def cfa_figure(result: Cfa, *, view: str = "paths") -> Figure:
     return Figure(_template, data, size=(width, height + 6))
 
 
-def _nodes(result: Cfa) -> dict[str, dict[str, Any]]:
+def _arrow(a: Record, b: Record) -> tuple[Array, Array]:
+    """Return the ends of a straight arrow, and the spots for its label, best first."""
+    side = np.sign(b["x"] - a["x"])
+    start = np.array([a["x"] + side * a["wide"] / 2, a["y"]])
+    end = np.array([b["x"] - side * (b["wide"] / 2 + 4), b["y"]])
+    return np.array([start, end]), start + np.outer([0.8, 0.6, 0.4, 0.25], end - start)
+
+
+def _arc(a: Record, b: Record) -> tuple[Array, Array]:
+    """Return points along half an ellipse, and the spots for its label, best first."""
+    side = 1 if b["is_item"] else -1
+    turn, bulge = np.linspace(0, np.pi, 17), 8 + 55 * np.log1p(abs(a["y"] - b["y"]) / 110)
+    x = a["x"] + side * (a["wide"] / 2 + bulge * np.sin(turn))
+    y = a["y"] + (b["y"] - a["y"]) * (1 - np.cos(turn)) / 2
+    points = np.column_stack([x, y])
+    return points, points[[8, 6, 10, 5, 11]]
+
+
+def _nodes(result: Cfa) -> dict[str, Record]:
     """Put items in a column, their factors to the left, and a general factor to the right."""
     model = result.model
     below = {
@@ -101,7 +98,7 @@ def _nodes(result: Cfa) -> dict[str, dict[str, Any]]:
         max(text_width(shorten(n, 18)) for n in names) * CHARACTER_WIDTH + 18
         for names in (items, model.factors or items)
     )
-    nodes: dict[str, dict[str, Any]] = {
+    nodes: dict[str, Record] = {
         item: {"x": 0.0, "y": _ROW * (i + 0.5), "wide": item_width, "is_item": True}
         for i, item in enumerate(items)
     }
@@ -115,7 +112,8 @@ def _nodes(result: Cfa) -> dict[str, dict[str, Any]]:
             y = float(np.median([node["y"] for node in own]))
             while factor not in general and any(abs(y - other) < 30 for other in taken):
                 y += 10
-            taken += [y] * (factor not in general)
+            if factor not in general:
+                taken.append(y)
             nodes[factor] = {
                 "x": -x if factor in general else x,
                 "y": y,
@@ -129,7 +127,6 @@ def _template() -> VegaLite:
     line = at() | {"detail": label("curve"), "order": number("order")}
     colour = expr(f"datum.negative ? '{RED}' : '{BLUE}'")
     node: VegaLite = {
-        "width": expr("datum.wide"),
         "height": expr("datum.is_item ? 18 : 26"),
         "cornerRadius": expr("datum.is_item ? 0 : 13"),
     }
@@ -162,13 +159,15 @@ def _template() -> VegaLite:
         marks(
             "nodes",
             "rect",
-            at(),
+            at("left", "y", "right"),
+            derive("left", "datum.x - datum.wide / 2"),
+            derive("right", "datum.x + datum.wide / 2"),
             name="node",
             fill=PAPER,
             stroke=expr(f"datum.is_item ? '{GREY}' : ink"),
             **node,
         ),
-        marks("nodes", "text", at(text="text"), color=INK),
+        marks("nodes", "text", at(text="text")),
         marks("caption", "text", at(text="text"), align="left", opacity=0.75),
     ]
     return {"layer": layers}

@@ -20,7 +20,6 @@ from factorscope.errors import check_whole
 from factorscope.text import decimal
 
 _HEIGHT = 300
-_CAPTIONS = (_HEIGHT + 12, _HEIGHT + 27, _HEIGHT + 42)
 _MOST_DOTS = 500  # Per factor; more would only paint over each other.
 _KEY = {
     "one split": (GREY, "circle"),
@@ -77,6 +76,11 @@ def replication_figure(
     return Figure(_template, data, params, size, canvas=True, fluid=True)
 
 
+def _below(line: int) -> VegaLite:
+    """Place a text on one of the lines under the plotting area."""
+    return {"y": "height", "dy": 12 + 15 * line}
+
+
 def _template() -> VegaLite:
     across = {"scale": {"domain": expr("[0, across]")}, "axis": None}
     x, span = {"x": number("x", **across)}, {"x": number("left", **across)} | to("right")
@@ -125,18 +129,18 @@ def _template() -> VegaLite:
         marks("line", "rule", y, derive("r", "threshold"), color=INK, strokeDash=[5, 3]),
         marks("levels", "rule", span | y, color=INK, strokeWidth=1.5, xOffset=4, x2Offset=-4),
         marks("factors", "point", x | y | kinds | about, kind, name="median", **median),
-        marks("factors", "text", x | {"text": label("place")}, legible, y=_CAPTIONS[0], fontSize=9),
-        marks("levels", "text", x | {"text": label("k")}, y=_CAPTIONS[1], fontWeight="bold"),
-        marks("levels", "text", x | {"text": label("text")}, y=_CAPTIONS[2]),
+        marks("factors", "text", x | {"text": label("place")}, legible, fontSize=9, **_below(0)),
+        marks("levels", "text", x | {"text": label("k")}, fontWeight="bold", **_below(1)),
+        marks("levels", "text", x | {"text": label("text")}, **_below(2)),
         marks(
             "line",
             "text",
             {},
             text=["Factor", "Level", "Weakest"],
             x=-6,
-            y=_CAPTIONS[0],
             align="right",
             lineHeight=15,
+            **_below(0),
         ),
     ]
     return {"layer": layers}

@@ -1,7 +1,5 @@
 """The retention criteria side by side, and the comparison-data profile."""
 
-from typing import Any
-
 import numpy as np
 
 from factorscope.analyses.pefa import Pefa
@@ -20,13 +18,16 @@ from factorscope.charts.grammar import (
     where,
 )
 from factorscope.charts.theme import AMBER, BLUE, GREEN, GREY, INK
+from factorscope.core.linalg import Array
 
 
 def retention_figure(result: Retention, *, selected: int | None = None) -> Figure:
     """Draw one small chart per criterion, with each suggestion ringed."""
     points: Records = []
 
-    def add(criterion: str, measure: str, series: dict[str, Any], band: Any = None) -> None:
+    def add(
+        criterion: str, measure: str, series: dict[str, Array], band: Array | None = None
+    ) -> None:
         found = " and ".join(result.wording(name) for name in series if name in result.suggested)
         title = f"{CRITERIA[criterion]}: {found or '…'}|{measure}"
         for place, (name, values) in enumerate(series.items()):
@@ -58,7 +59,7 @@ def retention_figure(result: Retention, *, selected: int | None = None) -> Figur
         )
     if result.profile is not None:
         low, median, high = np.quantile(result.profile.distances, [0.05, 0.5, 0.95], axis=1)
-        add("cd", "Eigenvalue misfit; grey: 90% of samples", {"cd": median}, (low, high))
+        add("cd", "Eigenvalue misfit; grey: 90% of samples", {"cd": median}, np.array([low, high]))
     return Figure(
         _criteria_template, {"points": points}, {"selected": selected or ""}, shape=(result.k_max,)
     )
@@ -149,7 +150,7 @@ def _criteria_template(k_max: int, k_min: int = 1, width: int = 255) -> VegaLite
         "columns": 3,
         "align": "all",
         "bounds": "flush",
-        "spacing": {"column": 58, "row": 50},
+        "spacing": {"column": 58, "row": 92},  # An axis above, and a two-line heading below.
         "spec": {"width": width, "height": 150, "layer": layers},
         "resolve": {"scale": {"y": "independent"}, "axis": {"x": "independent"}},
     }

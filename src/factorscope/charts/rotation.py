@@ -5,6 +5,7 @@ import pandas as pd
 
 from factorscope.charts.figure import Figure, Records, rows
 from factorscope.charts.grammar import VegaLite, at, marks, number, tooltip, where
+from factorscope.charts.labels import LabelSpace
 from factorscope.charts.theme import AMBER, BLUE, CHARACTER_WIDTH, GREY, INK
 from factorscope.text import shorten, text_width
 
@@ -14,24 +15,19 @@ RADIUS = 160
 def plane_figure(unrotated: pd.DataFrame, angle: float) -> Figure:
     """Draw the items, which stay where they are, and the axes at `angle` degrees."""
     x, y = RADIUS * (1 + unrotated.iloc[:, 0]), RADIUS * (1 - unrotated.iloc[:, 1])
-    placed: list[tuple[float, ...]]
-    items, placed = rows(x=x, y=y, item=[shorten(name, 10) for name in unrotated.index]), []
+    items = rows(x=x, y=y, item=[shorten(name, 10) for name in unrotated.index])
+    space = LabelSpace(height=9)
     for item in items:
-        half = text_width(item["item"]) * CHARACTER_WIDTH / 2
-        spots = [
-            (item["x"] + dx * (half + 7), item["y"] + dy) for dy in (0, -11, 11) for dx in (1, -1)
+        space.reserve((item["x"], item["y"]), width=8)
+    for item in items:
+        width = text_width(item["item"]) * CHARACTER_WIDTH
+        beside = [
+            (item["x"] + side * (width / 2 + 7), item["y"] + dy)
+            for dy in (0, -11, 11)
+            for side in (1, -1)
         ]
-        clear = (
-            s
-            for s in spots
-            if all(
-                abs(s[0] - a) > half + wide or abs(s[1] - b) > 9
-                for a, b, wide in [*placed, *((i["x"], i["y"], 4) for i in items)]
-            )
-        )
-        if spot := next(clear, None):
+        if spot := space.claim(beside, width):
             item["left"], item["top"] = spot
-            placed.append((*spot, half))
     axes: Records = []
     for j, turn in enumerate(np.radians([angle, angle + 90]).tolist(), 1):
         dx, dy = RADIUS * float(np.cos(turn)), -RADIUS * float(np.sin(turn))

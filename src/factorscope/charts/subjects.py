@@ -1,18 +1,21 @@
 """Score stability: an overview of everybody, and a readable window on a few subjects."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Hashable, Sequence
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 
 from factorscope.analyses.stability import Stability
 from factorscope.charts.figure import Figure, rows
-from factorscope.charts.grammar import VegaLite, expr, label, marks, number, to
+from factorscope.charts.grammar import VegaLite, derive, expr, label, marks, number, to
 from factorscope.charts.heatmap import CellGroup, heatmap
 from factorscope.charts.theme import AMBER, BLUE, INK
+from factorscope.core.linalg import Array
 from factorscope.errors import DataError, check_choice
 from factorscope.text import decimal, shorten
+
+_Ranked = TypeVar("_Ranked", pd.Index, Array)
 
 WINDOW = 16
 _MOST_DRAWN, _MOST_BINS = 200, 24
@@ -24,7 +27,7 @@ def stability_figure(
     factor: str | None = None,
     view: str = "overview",
     top: float = 0.1,
-    subjects: Sequence[Any] | None = None,
+    subjects: Sequence[Hashable] | None = None,
 ) -> Figure:
     """Draw one of the views of `stability_figures`."""
     figures = stability_figures(result, factor or result.factors[0], top, subjects)
@@ -33,7 +36,7 @@ def stability_figure(
 
 
 def stability_figures(
-    result: Stability, factor: str, top: float, subjects: Sequence[Any] | None
+    result: Stability, factor: str, top: float, subjects: Sequence[Hashable] | None
 ) -> dict[str, Figure]:
     """Draw all views. Without `subjects`, the window is on the edge of the top share."""
     table = result.summary(factor, top).dropna(subset="rank").sort_values("rank", kind="stable")
@@ -67,13 +70,13 @@ def stability_figures(
     }
 
 
-def around(ranked: pd.Index, place: int) -> list[Any]:
+def around(ranked: pd.Index, place: int) -> list[Hashable]:
     """Return a window's worth of subjects around a place in the ranking."""
     start = max(0, min(place - WINDOW // 2, len(ranked) - WINDOW))
     return ranked[start : start + WINDOW].tolist()
 
 
-def spread_over(ranked: Any, count: int) -> Any:
+def spread_over(ranked: _Ranked, count: int) -> _Ranked:
     """Return at most `count` evenly spaced entries."""
     return ranked[np.linspace(0, len(ranked) - 1, min(count, len(ranked))).round().astype(int)]
 
@@ -125,6 +128,7 @@ def _overview_template() -> VegaLite:
     share = {"y": number("share", scale={"domain": [0, 1]}, axis=axis)}
     brush = {"params": [{"name": "brush", "select": {"type": "interval", "encodings": ["x"]}}]}
     chosen: VegaLite = {"fill": AMBER, "stroke": INK, "strokeWidth": 0.5, "opacity": 1}
+    middle = derive("rank", "(0.5 + last) / 2")
     scores = [
         marks(
             "subjects",
@@ -142,14 +146,16 @@ def _overview_template() -> VegaLite:
         marks("subjects", "circle", lower | share, name="share", size=12, color=BLUE, opacity=1),
         marks("edge", "rule", lower, color=INK, strokeDash=[4, 3]),
         marks("window", "point", lower | share, **chosen),
-        marks("edge", "text", {}, text=expr("topTitle"), x=596, y=12, align="right"),
-        marks("edge", "text", {}, text=expr("rankTitle"), x=300, y=118, fontSize=12),
+        marks("edge", "text", {}, text=expr("topTitle"), x="width", dx=-4, y=12, align="right"),
+        marks(
+            "edge", "text", lower, middle, text=expr("rankTitle"), y="height", dy=28, fontSize=12
+        ),
     ]
     parts = [{"layer": scores, "height": 150}, {"layer": shares, "height": 90}]
     return {"vconcat": [part | {"width": 600} for part in parts], "spacing": 8}
 
 
-def _rho(rho: Any) -> Figure:
+def _rho(rho: Array) -> Figure:
     rho = rho[np.isfinite(rho)]
     counts, edges = np.histogram(rho, 20, (min(rho.min(initial=1), 0.998), 1))
     bars = [

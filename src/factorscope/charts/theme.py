@@ -5,6 +5,11 @@ FONT = "Arial, Liberation Sans, Helvetica, sans-serif"
 BLUE, RED, AMBER, GREEN, GREY = "#1f7fc0", "#d55e00", "#e69f00", "#009e73", "#8c8c8c"
 INK, PAPER = {"expr": "ink"}, {"expr": "paper"}
 ON_PAPER = {"ink": "#1a1a1a", "paper": "#ffffff"}
+# An Altair chart takes both from whatever background its theme gives it.
+ON_ANY_BACKGROUND = [
+    {"name": "paper", "expr": "luminance(background) >= 0 ? background : '#ffffff'"},
+    {"name": "ink", "expr": "luminance(paper) < 0.2 ? '#eeeeee' : '#1a1a1a'"},
+]
 # Coefficients on an axis, without the leading zero.
 COEFFICIENT = "replace(format(datum.value, '.2f'), '0.', '.')"
 CHARACTER_WIDTH = 6.1  # On average, in pixels, at the usual font size.

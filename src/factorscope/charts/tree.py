@@ -4,7 +4,6 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from textwrap import wrap
-from typing import Any
 
 import numpy as np
 
@@ -12,9 +11,10 @@ from factorscope.analyses.edge_intervals import EdgeIntervals
 from factorscope.analyses.hierarchy import Hierarchy
 from factorscope.analyses.pruning import Pruning
 from factorscope.charts.figure import Figure, Records
-from factorscope.charts.grammar import VegaLite, at, derive, expr, marks, tooltip, where
-from factorscope.charts.theme import AMBER, BLUE, CHARACTER_WIDTH, GREY, INK, PAPER, RED
+from factorscope.charts.theme import CHARACTER_WIDTH
 from factorscope.charts.tree_layout import label_spots, place
+from factorscope.charts.tree_marks import tree_template
+from factorscope.core.linalg import Array
 from factorscope.errors import check_share, check_whole, plural
 from factorscope.text import decimal, shorten, text_width
 
@@ -56,12 +56,14 @@ def tree_figure(
     tree, ids = hierarchy.tree, hierarchy.factors
     kept = np.ones(len(ids), dtype=bool) if pruning is None else pruning.is_kept
     reduced = pruning if hide_pruned else None
-    shown = (tree.level >= k_min) & (kept | (reduced is None))
+    shown = tree.level >= k_min
+    if reduced is not None:
+        shown &= kept
     parents = tree.parent if reduced is None else reduced.parents
     parent = {j: int(parents[j]) for j in np.flatnonzero(shown).tolist()}
     parent = {j: above if above in parent else -1 for j, above in parent.items()}
     adjacent = (tree.level[:, None] == tree.level - 1) & shown[:, None] & shown
-    routes = place(tree.level, parent, adjacent * tree.r**2) if parent else {}
+    routes = place(tree.level, parent, np.where(adjacent, tree.r**2, 0)) if parent else {}
 
     lines = {j: _name_lines(hierarchy.names.get(ids[j], "")) for j in parent}
     grid = _grid(list(lines.values()), routes, list(range(k_min, hierarchy.k_max + 1)))
@@ -100,7 +102,7 @@ def tree_figure(
         for i, line in enumerate(_footnote(pruning, k_min, hide_pruned, width))
     ]
     return Figure(
-        _template,
+        tree_template,
         {"nodes": nodes, "edges": edges, "labels": labels, "levels": levels, **key},
         {"cut": cut, "selected": selected or ""},
         (width, bottom + 14 * len(key["footnote"])),
@@ -134,7 +136,7 @@ def _grid(names: list[list[str]], routes: dict[int, list[float]], levels: list[i
     return _Grid(round(width), height, round(width + gap), 42, levels)
 
 
-def _box(x: float, y: float, width: float, height: float) -> dict[str, Any]:
+def _box(x: float, y: float, width: float, height: float) -> dict[str, float]:
     sides = {"left": x - width / 2, "right": x + width / 2}
     return {"x": x, "y": y, **sides, "top": y - height / 2, "bottom": y + height / 2}
 
@@ -144,7 +146,7 @@ def _edges(
     pairs: list[list[int]],
     routes: dict[int, list[float]],
     grid: _Grid,
-    kept: Any,
+    kept: Array,
 ) -> tuple[Records, Records]:
     """Return the straight pieces of all edges, which cross a row only in a lane, and the lowest
     piece of each edge that is strong enough for a label."""
@@ -188,7 +190,7 @@ def _labels(edges: Records, intervals: EdgeIntervals | None) -> Records:
 
 def _key(nodes: Records, intervals: EdgeIntervals | None, y: float) -> dict[str, Records]:
     """Lay out the legend, with an entry only for the kinds of factor that occur."""
-    entries: list[tuple[str, dict[str, Any]]] = [
+    entries: list[tuple[str, dict[str, object]]] = [
         ("positive", {"r": 0.7}),
         ("negative", {"r": -0.7}),
     ]
@@ -209,57 +211,3 @@ def _key(nodes: Records, intervals: EdgeIntervals | None, y: float) -> dict[str,
         key.append({"text": text, "x2": x + 24, "y2": y, **_box(x + 12, y, 24, 12), **look})
         x += 44 + len(text) * CHARACTER_WIDTH
     return {"key": key, "caption": [{"x": 0, "y": y + 18, "more": more}]}
-
-
-def _template() -> VegaLite:
-    line: VegaLite = {
-        "stroke": expr(f"datum.r < 0 ? '{RED}' : '{BLUE}'"),
-        "strokeDash": expr("datum.r < 0 ? [5, 3] : [1, 0]"),
-        "strokeWidth": expr("0.5 + 3.2 * datum.r * datum.r"),
-        "opacity": expr("datum.faded ? 0.45 : 1"),
-    }
-    pruned = "datum.status == 'pruned'"
-    chosen = "datum.pick === selected"
-    box: VegaLite = {
-        "cornerRadius": 4,
-        "fill": expr(f"{chosen} ? '{BLUE}' : {pruned} ? '{GREY}' : paper"),
-        "fillOpacity": expr(f"{chosen} ? 0.25 : {pruned} ? 0.15 : 1"),
-        "stroke": expr(f"{chosen} ? '{BLUE}' : {pruned} ? '{GREY}' : ink"),
-        "strokeWidth": expr(f"{chosen} ? 2.5 : 1"),
-        "strokeDash": expr(f"{pruned} ? [3, 2] : [1, 0]"),
-    }
-    flag: VegaLite = {"shape": "triangle-up", "size": 110, "fill": AMBER, "opacity": 1}
-    flag |= {"stroke": INK, "strokeWidth": 0.7}
-    centred: VegaLite = {"lineHeight": 12, "dy": expr("-6 * (length(datum.lines) - 1) + 0.5")}
-    corners, lines = at("left", "top", "right", "bottom"), at(text="lines")
-    about = tooltip(name="Factor", variance="Variance explained", status="Status")
-    edge = at("x", "y", "x2", "y2") | tooltip(source="From", target="To", r=("r", ".3f"))
-    strong, weak = where("abs(datum.r) >= cut"), where("datum.weak")
-    caption = derive(
-        "text",
-        "['Edges are score correlations of at least ' + replace(format(cut, '.2f'), '0.', '.')"
-        " + '. Percentages are variance explained.', datum.more]",
-    )
-    unsure = where("datum.straddles")
-    frame: VegaLite = {"fill": AMBER, "fillOpacity": 0.25, "stroke": AMBER, "cornerRadius": 3}
-    dimmed = expr(f"{pruned} ? 0.62 : 1")
-    layers = [
-        marks("edges", "rule", edge, strong, name="edge", **line),
-        marks("labels", "rect", corners, strong, fill=PAPER, opacity=0.9, aria=False),
-        marks("labels", "rect", corners, strong, unsure, name="straddle", **frame),
-        marks("labels", "text", lines, strong, name="label", fontSize=10, **centred),
-        marks("key", "rect", corners, unsure, **frame),
-        marks("nodes", "rect", corners | about, name="node", cursor="pointer", **box),
-        marks("nodes", "text", lines | about, cursor="pointer", opacity=dimmed, **centred),
-        marks("nodes", "point", at("right", "top"), weak, name="weak", **flag),
-        marks("levels", "text", lines, align="left", opacity=0.75, **centred),
-        marks("key", "rule", at("left", "y", "x2", "y2"), where("datum.r"), **line),
-        marks("key", "rect", corners, where("datum.status"), **box),
-        marks("key", "point", at(), weak, **flag),
-        marks("key", "text", at("right", text="text"), align="left", dx=5),
-        marks(
-            "caption", "text", at(text="text"), caption, align="left", opacity=0.75, lineHeight=14
-        ),
-        marks("footnote", "text", at(text="text"), align="left"),
-    ]
-    return {"layer": layers}

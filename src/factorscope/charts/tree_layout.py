@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from factorscope.charts.labels import LabelSpace, Spot
 from factorscope.core.linalg import Array
 
 _LANE = 0.3  # The width of an edge that passes through a row, in factor widths.
@@ -37,7 +38,8 @@ def place(level: Array, parent: dict[int, int], pull: Array) -> dict[int, list[f
         last = nodes[above]
         # An edge that skips levels gets a lane of its own in each row that it crosses.
         lanes = range(last.level + 1, level[factor])
-        routes[factor] = [*(_Node(k, _LANE * (above >= 0)) for k in lanes), _Node(level[factor], 1)]
+        lane_width = _LANE if above >= 0 else 0
+        routes[factor] = [*(_Node(k, lane_width) for k in lanes), _Node(level[factor], 1)]
         for node in routes[factor]:
             node.parent = last
             last.children.append(node)
@@ -97,24 +99,20 @@ def _straighten(rows: list[list[_Node]]) -> None:
 
 
 def _fit_row(row: list[_Node], wanted: list[float]) -> None:
-    """Move nodes as near to `wanted` as their widths allow, by pooling those that collide."""
+    """Move nodes as near to `wanted` as their widths allow, in least squares.
+
+    With x = packed + shift, no two nodes overlap exactly when the shifts never decrease.
+    """
+    from scipy.optimize import isotonic_regression  # Slow to import; only a tree needs it.
+
     widths = np.array([node.width for node in row])
-    offsets = (widths.cumsum() - widths / 2).tolist()
-    pools: list[tuple[float, int]] = []
-    for target, offset in zip(wanted, offsets, strict=True):
-        total, count = target - offset, 1
-        while pools and pools[-1][0] / pools[-1][1] > total / count:
-            other = pools.pop()
-            total, count = total + other[0], count + other[1]
-        pools.append((total, count))
-    shifts = [total / count for total, count in pools for _ in range(count)]
-    for node, shift, offset in zip(row, shifts, offsets, strict=True):
-        node.x = shift + offset
+    packed = widths.cumsum() - widths / 2
+    shifts = isotonic_regression(wanted - packed).x
+    for node, x in zip(row, (packed + shifts).tolist(), strict=True):
+        node.x = x
 
 
-def label_spots(
-    segments: Array, strength: Array, width: float, height: float
-) -> list[tuple[float, float] | None]:
+def label_spots(segments: Array, strength: Array, width: float, height: float) -> list[Spot | None]:
     """Find a free spot on each (x, y, x2, y2) segment for its label, strongest edge first.
 
     A stronger edge never makes way for a weaker one, so raising the edge cut moves no label.
@@ -126,14 +124,9 @@ def label_spots(
     rivals = same_row & (strength >= np.minimum(strength[:, None], 0.3))
     np.fill_diagonal(rivals, False)
     crowded = ((np.abs(x[:, None] - x) < width * 0.6) & rivals[..., None]).any(axis=1)
-    spots: list[tuple[float, float] | None] = [None] * len(segments)
-    taken: list[tuple[float, float]] = []
+    spots: list[Spot | None] = [None] * len(segments)
+    space = LabelSpace(height)
     xs, ys, choices = x.tolist(), y.tolist(), np.argsort(crowded, axis=1, kind="stable").tolist()
     for i in np.argsort(-strength).tolist():
-        for j in choices[i]:
-            spot = (xs[i][j], ys[i][j])
-            if not any(abs(spot[1] - b) < height and abs(spot[0] - a) < width for a, b in taken):
-                spots[i] = spot
-                taken.append(spot)
-                break
+        spots[i] = space.claim(((xs[i][j], ys[i][j]) for j in choices[i]), width)
     return spots

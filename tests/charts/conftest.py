@@ -1,9 +1,12 @@
+from functools import cache
+
 import pytest
 
 import factorscope as fs
 
-RESULTS = {
+MAKERS = {
     "one level": lambda data: fs.ackwards(data, 1),
+    "hierarchy": lambda data: fs.ackwards(data, 3),
     "pruning": lambda data: fs.ackwards(data, 4).prune(),
     "comparability": lambda data: fs.comparability(data, 4, n_splits=10),
     "intervals": lambda data: fs.ackwards(data, 3).boot_edges(20),
@@ -21,18 +24,7 @@ RESULTS = {
 }
 
 
-@pytest.mark.parametrize("name", RESULTS)
-def test_every_result_describes_draws_and_saves_itself(name, bfi, tmp_path):
-    result = RESULTS[name](bfi)
-    assert "N = 2," in repr(result) and "N = 2," in result._repr_html_()
-    assert result.chart().to_dict(validate=True)["datasets"]
-    for kind, start in {"svg": b"<svg", "png": b"\x89PNG", "pdf": b"%PDF"}.items():
-        assert result.save_figure(tmp_path / f"figure.{kind}").read_bytes().startswith(start)
-    assert result.explore().chart().to_dict(validate=False)["datasets"]
-
-
-def test_a_refused_save_leaves_the_old_file(bfi, tmp_path):
-    (tmp_path / "figure.docx").write_text("mine")
-    with pytest.raises(fs.DataError, match="'svg', 'png'"):
-        fs.ackwards(bfi, 2).save_figure(tmp_path / "figure.docx")
-    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+@pytest.fixture(scope="session")
+def fitted(bfi):
+    """Return a result of the named kind, fitted once."""
+    return cache(lambda name: MAKERS[name](bfi))
