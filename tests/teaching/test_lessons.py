@@ -9,6 +9,7 @@ from nbclient import NotebookClient
 from factorscope.cli import main
 from tests.shared import unavailable
 
+WIDGET = "application/vnd.jupyter.widget-view+json"
 CLAIMS = {
     1: """
 def found(*names):
@@ -23,7 +24,9 @@ assert len({play.draw_another() or found("pa_pc")[0] for _ in range(5)}) > 1
 """,
     2: """
 assert wb.comparability.floor() == 6 and small.floor() < 6
-assert wb.hierarchy.variance["cumulative"].is_monotonic_increasing
+import numpy
+shares = numpy.linalg.eigvalsh(wb.hierarchy.sample.matrix)[::-1].cumsum() / 25
+numpy.testing.assert_allclose(wb.hierarchy.variance["cumulative"], shares[: wb.hierarchy.k_max])
 minima = fs.comparability(fs.simulate(1500, n_factors=4), 5).level_minima
 assert minima[2] < 0.9 <= minima[4]
 """,
@@ -85,7 +88,9 @@ def test_a_lesson_runs_and_is_true(number, tmp_path):
     notebook = nbformat.read(path, 4)
     notebook.cells.append(nbformat.v4.new_code_cell(CLAIMS[number]))
     NotebookClient(notebook, store_widget_state=False).execute()
-    assert notebook.cells[-1].execution_count
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+    assert [output.text for output in outputs if output.get("name") == "stderr"] == []
+    assert any(WIDGET in output.get("data", {}) for output in outputs)
 
 
 def test_a_student_s_work_is_never_overwritten(tmp_path):
