@@ -17,6 +17,11 @@ def decimal(value: float, digits: int = 2) -> str:
     return f"{value:z.{digits}f}".replace("0.", ".", 1) if abs(value) < 1 else f"{value:.{digits}f}"
 
 
+def setting(value: float) -> str:
+    """Format a threshold or a cut with all the digits that it was given: .90, .995."""
+    return decimal(value, max(2, len(f"{value:f}".rstrip("0").partition(".")[2])))
+
+
 def spans(numbers: Iterable[int]) -> str:
     """Join sorted whole numbers into runs: 1-3, 5."""
     runs = [[n for _, n in run] for _, run in groupby(enumerate(numbers), lambda x: x[1] - x[0])]

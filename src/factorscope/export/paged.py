@@ -118,7 +118,7 @@ def latex(tables: list[ApaTable]) -> bytes:
             f"p{{{width - 2 * pad:.0f}pt}}"
             for column, width in zip(table.columns, widths, strict=True)
         )
-        unbroken = "*" * (len(table.columns[0].values) <= 30)
+        unbroken = "*" if len(table.columns[0].values) <= 30 else ""
         head = rf"\toprule {_latex_row([(c, c.heading) for c in table.columns])} \midrule"
         lines += [
             rf"{{\fontsize{{{size:.1f}}}{{{1.2 * size:.1f}}}\selectfont"

@@ -19,7 +19,6 @@ def {SAVED_TABLE}(items, text_ids=False, **options):
         dtype={{0: str}} if text_ids else None,
         keep_default_na=False,
         na_values=[""],
-        float_precision="round_trip",
     )
     if table.columns[0] not in items:
         table.index = table.iloc[:, 0].to_numpy()
@@ -77,7 +76,8 @@ def _code(source: Source) -> str:
         table = call("pandas.DataFrame", cells, columns=list(source.labels))
         known = {"n_obs": source.n_obs, "cor": source.cor, "sds": source.sds}
         return call("fs.Correlations", table, labels=source.labels, **known)
-    return source.origin or "fs.read_embeddings(next(paths))"
+    vectors = "pandas.read_csv(next(paths), index_col=0, dtype={0: str}, keep_default_na=False)"
+    return source.origin or call("fs.Embeddings", vectors, labels=source.labels)
 
 
 def _command_line(saved: Mapping[str, Source], texts: Collection[str]) -> list[str]:

@@ -7,12 +7,12 @@ from factorscope.errors import check_share, plural
 from factorscope.export.sections.section import Section, View
 from factorscope.export.sections.shared import fit_note, solution_tables
 from factorscope.export.tables import ApaTable, matrix_table
-from factorscope.text import decimal
+from factorscope.text import setting
 
 
 def tables(result: Vbfa, view: View) -> list[ApaTable]:
     tau = check_share("tau", view["tau"])
-    kept = f"Loadings are kept from an inclusion probability of {decimal(tau)}."
+    kept = f"Loadings are kept from an inclusion probability of {setting(tau)}."
     note = f"{kept} {fit_note(result.fit_stats(tau), result.status)}"
     labels = result.sample.source.labels
     probabilities = matrix_table("Inclusion Probabilities", result.pip, kept, labels, tau)
@@ -32,7 +32,7 @@ def methods(result: Vbfa, view: View) -> str:
     return (
         f"A partially confirmatory model with {plural(result.q.shape[1], 'factor')}"
         f" ({structure(result)}) was fitted by variational Bayes (Jin & Chen, 2025), keeping"
-        f" loadings with an inclusion probability of at least {decimal(view['tau'])}."
+        f" loadings with an inclusion probability of at least {setting(view['tau'])}."
     )
 
 

@@ -7,7 +7,7 @@ from factorscope.errors import check_share, check_whole
 from factorscope.export.sections.section import Section, View
 from factorscope.export.sections.shared import loadings_table, with_names
 from factorscope.export.tables import ApaTable, frame_table
-from factorscope.text import decimal
+from factorscope.text import setting
 
 
 def tables(result: Hierarchy, view: View) -> list[ApaTable]:
@@ -28,7 +28,7 @@ def tables(result: Hierarchy, view: View) -> list[ApaTable]:
             "Score Correlations Between Adjacent Levels",
             with_names(shown, result),
             "source target r phi",
-            f"Correlations below {decimal(cut)} are left out.",
+            f"Correlations below {setting(cut)} are left out.",
         ),
     ]
 

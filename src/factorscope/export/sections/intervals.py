@@ -6,7 +6,7 @@ from factorscope.errors import check_whole
 from factorscope.export.sections.section import Section, View
 from factorscope.export.sections.shared import with_names
 from factorscope.export.tables import ApaTable, frame_table
-from factorscope.text import decimal
+from factorscope.text import setting
 
 
 def tables(result: EdgeIntervals, view: View) -> list[ApaTable]:
@@ -16,7 +16,7 @@ def tables(result: EdgeIntervals, view: View) -> list[ApaTable]:
     shown = with_names(edges[drawn & (edges["is_primary"] | result.straddles)], hierarchy)
     note = (
         f"{result.conf:.0%} percentile intervals of primary edges, and of those that straddle"
-        f" {decimal(result.threshold)}."
+        f" {setting(result.threshold)}."
     )
     return [frame_table("Bootstrap Intervals", shown, "source target r lo hi n_ok straddles", note)]
 

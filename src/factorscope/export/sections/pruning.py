@@ -6,7 +6,7 @@ from factorscope.export.sections import hierarchy
 from factorscope.export.sections.section import Section, View
 from factorscope.export.sections.shared import with_names
 from factorscope.export.tables import ApaTable, frame_table
-from factorscope.text import decimal
+from factorscope.text import setting
 
 
 def tables(result: Pruning, view: View) -> list[ApaTable]:
@@ -14,7 +14,7 @@ def tables(result: Pruning, view: View) -> list[ApaTable]:
         "Redundant Chains",
         with_names(result.chains, result.hierarchy),
         "chain factor r phi endpoint_r kept",
-        f"{result.verdict} at |r| ≥ {decimal(result.threshold)}.",
+        f"{result.verdict} at |r| ≥ {setting(result.threshold)}.",
     )
     return [*hierarchy.tables(result.hierarchy, view), chains]
 
@@ -23,7 +23,7 @@ def methods(result: Pruning, view: View) -> str:
     by_hand = f", and {', '.join(result.manual)} pruned by hand" if result.manual else ""
     return (
         f"{hierarchy.methods(result.hierarchy, view)} Redundant factors were flagged at"
-        f" |r| ≥ {decimal(result.threshold)} by the {result.criterion} criterion"
+        f" |r| ≥ {setting(result.threshold)} by the {result.criterion} criterion"
         f" (Forbes, 2023){by_hand}."
     )
 

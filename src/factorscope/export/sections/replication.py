@@ -6,14 +6,14 @@ from factorscope.errors import check_whole
 from factorscope.export.sections.section import Section, View
 from factorscope.export.sections.shared import with_names
 from factorscope.export.tables import ApaTable, frame_table
-from factorscope.text import decimal
+from factorscope.text import setting
 
 
 def tables(result: Comparability, view: View) -> list[ApaTable]:
     k_min = check_whole("k_min", view["k_min"], 1, result.hierarchy.k_max)
     shown = with_names(result.summary[result.summary["level"] >= k_min], result.hierarchy)
     keys = "factor r_median r_min phi_median n_ok"
-    note = f"{summary(result, view)} The threshold is {decimal(view['threshold'])}."
+    note = f"{summary(result, view)} The threshold is {setting(view['threshold'])}."
     return [frame_table("Factor Comparability", shown, keys, note)]
 
 
@@ -25,7 +25,7 @@ def methods(result: Comparability, view: View) -> str:
     return (
         f"Replication of levels 1 to {result.hierarchy.k_max} was assessed by factor comparability"
         f" (Everett, 1983) {design}; a level replicated if every factor's median coefficient"
-        f" reached {decimal(view['threshold'])}."
+        f" reached {setting(view['threshold'])}."
     )
 
 

@@ -11,7 +11,7 @@ from factorscope.analyses.vbfa import Vbfa
 from factorscope.charts.loadings import sorted_items
 from factorscope.errors import check_share
 from factorscope.export.tables import ApaTable, matrix_table
-from factorscope.text import decimal, fit_line
+from factorscope.text import fit_line, setting
 
 SALIENT = 0.3  # Loadings are in bold from here on, where the view has no cut for them.
 
@@ -24,7 +24,7 @@ def loadings_table(
     more: str = "",
 ) -> ApaTable:
     check_share("cut", cut)
-    note = f"{fit.describe()}. Loadings of {decimal(cut)} or more are in bold. {more}".strip()
+    note = f"{fit.describe()}. Loadings of {setting(cut)} or more are in bold. {more}".strip()
     labels = fit.sample.source.labels
     return matrix_table(title, loadings.loc[sorted_items(loadings)], note, labels, cut)
 
