@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from hypothesis import settings
 
@@ -6,6 +8,27 @@ from tests.shared import table
 
 settings.register_profile("quick", max_examples=25, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_cmdline_main(config):
+    """Spread a run of the whole suite over the cores, unless `-n` or `--pdb` is given."""
+    option = config.option
+    if hasattr(config, "workerinput") or option.file_or_dir or option.usepdb:
+        return
+    if option.numprocesses is None:
+        option.numprocesses = "logical"
+        option.maxprocesses = option.maxprocesses or 4  # The browser's group sets the pace then.
+        for library in ("OPENBLAS", "MKL", "OMP"):  # Workers inherit this.
+            os.environ.setdefault(f"{library}_NUM_THREADS", "1")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Keep the browser tests on one worker, where they share Chromium and a server."""
+    for item in items:
+        if "browser" in item.fixturenames:
+            item.add_marker(pytest.mark.xdist_group("browser"))
 
 
 @pytest.fixture(scope="session")

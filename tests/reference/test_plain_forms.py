@@ -177,3 +177,11 @@ def test_the_factors_precision_is_the_mean_of_its_wishart_posterior():
     found = updates.update_factor_precision(data, updates.Design(np.ones((4, 2)), False), scores)
     prior_df = 2 + 2
     assert_allclose(found, stats.wishart.mean(prior_df + n, np.linalg.inv(products + np.eye(2))))
+
+
+def test_a_level_replicates_as_well_as_its_worst_factor():
+    result = fs.comparability(tables()["complete"], 7, n_splits=20)
+    worst = result.summary.groupby("level")["r_median"].min()
+    assert_allclose(result.level_minima, worst)
+    for threshold in (0.8, 0.9, 0.99):
+        assert result.floor(threshold) == worst.index[worst >= threshold].max()
