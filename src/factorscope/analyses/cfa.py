@@ -8,35 +8,33 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from factorscope.analyses.cfa_indices import Scalings, degrees_of_freedom, fit_statistics
+from factorscope.analyses.observed import Observed
 from factorscope.analyses.reliability import INDICES, reliability
 from factorscope.analyses.result import Result
 from factorscope.analyses.sample import Sample
-from factorscope.core.fit_indices import (
-    chi_square_indices,
-    likelihood_indices,
-    rmsea_interval,
-    scaled_indices,
-    srmr,
-)
 from factorscope.core.linalg import Array, to_correlation
 from factorscope.core.missing import impute
-from factorscope.core.sem.information import inverse, null_space
-from factorscope.core.sem.structural import Cells, Optimum
-from factorscope.core.sem.structural_tests import (
+from factorscope.core.sem.inference import (
+    Sandwich,
     independence_scaling,
     modification_indices,
     satorra_bentler,
 )
+from factorscope.core.sem.information import inverse, null_space
+from factorscope.core.sem.objective import Optimum
+from factorscope.core.sem.ram import Cells
 from factorscope.data.copies import cached_copy
 from factorscope.data.dataset import Dataset
 from factorscope.data.simulation import recovery
 from factorscope.errors import ConvergenceWarning, HeywoodWarning, listing, plural
 from factorscope.execution.threads import all_cores
 from factorscope.models.measurement import Measurement
+from factorscope.models.syntax import Parameter
 from factorscope.text import fit_line
 
 if TYPE_CHECKING:
-    from factorscope.analyses.cfa_fit import CfaSpec, Observed
+    from factorscope.analyses.cfa_fit import CfaSpec
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -44,7 +42,8 @@ class Cfa(Result):
     """Estimates are on the items' own scales; `loadings` and `phi` are standardised."""
 
     spec: "CfaSpec"
-    observed: "Observed"
+    sample: Sample
+    observed: Observed
     optimum: Optimum
 
     @property
@@ -54,10 +53,6 @@ class Cfa(Result):
     @property
     def robust(self) -> bool:
         return self.spec.robust
-
-    @property
-    def sample(self) -> Sample:
-        return self.observed.sample
 
     @property
     def n_obs(self) -> int:
@@ -97,36 +92,24 @@ class Cfa(Result):
     def parameters(self) -> pd.DataFrame:
         """Every parameter with its estimate, SE and standardised value. Fixed ones have SE 0."""
         cells, implied = self.model.cells, self.optimum.implied
-        est, sd = cells.values(implied.theta), self._sd
-        own = np.sqrt(np.abs(implied.s.diagonal()))
         with np.errstate(divide="ignore", invalid="ignore"):
-            scale = np.where(
-                cells.row == cells.column, sd[cells.row] ** 2, own[cells.row] * own[cells.column]
-            )
-            std = est / np.where(cells.is_path, sd[cells.row] / sd[cells.column], scale)
-        table = pd.DataFrame([p[:3] for p in self.model.parameters], columns=["lhs", "op", "rhs"])
-        se = np.where(cells.parameter < 0, 0, np.append(self._standard_errors, 0)[cells.parameter])
-        table = table.assign(est=est, se=se, std=std)
-        if not self.observed.has_holes:
-            return table
-        means, errors = (
-            self.optimum.point.mean,
-            np.sqrt(inverse(self.optimum.point.mean_information).diagonal()),
+            standardised = implied.standardised()
+        is_free, errors = cells.parameter >= 0, np.zeros(len(cells.parameter))
+        errors[is_free] = self._standard_errors[cells.parameter[is_free]]
+        rows, columns = (
+            list(self.model.parameters),
+            [cells.values(implied.theta), errors, standardised],
         )
-        intercepts = {
-            "lhs": self.model.items,
-            "op": "~1",
-            "rhs": "",
-            "est": means,
-            "se": errors,
-            "std": means / sd[: len(means)],
-        }
-        return pd.concat([table, pd.DataFrame(intercepts)], ignore_index=True)
+        if self.observed.has_holes:
+            rows += [Parameter(item, "~1", "") for item in self.model.items]
+            columns = list(np.hstack([columns, self._intercepts()]))
+        est, se, std = columns
+        return pd.DataFrame(_names(rows) | {"est": est, "se": se, "std": std})
 
     @cached_copy
     def loadings(self) -> pd.DataFrame:
         """Standardised loadings of the items, on the factors that have any."""
-        p, sd = len(self.model.items), self._sd
+        p, sd = len(self.model.items), self.optimum.implied.sds
         values = self.optimum.implied.a[:p, p:] * sd[p:] / sd[:p, None]
         return pd.DataFrame(values, self.sample.items, self.model.factors).loc[
             :, values.any(axis=0)
@@ -135,7 +118,9 @@ class Cfa(Result):
     @cached_copy
     def phi(self) -> pd.DataFrame:
         """The correlations of all factors."""
-        values = self.optimum.implied.c / np.outer(self._sd, self._sd)
+        values = self.optimum.implied.c / np.outer(
+            self.optimum.implied.sds, self.optimum.implied.sds
+        )
         p = len(self.model.items)
         return pd.DataFrame(values[p:, p:], self.model.factors, self.model.factors)
 
@@ -153,62 +138,23 @@ class Cfa(Result):
 
         `robust` adds the scaled test and the indices that end in `_scaled` and `_robust`.
         """
-        data, p, n = self.observed, len(self.model.items), self.n_obs
-        loglik, count = self.optimum.point.loglik, len(self.optimum.implied.theta)
-        chisq, df = max(2 * (data.saturated - loglik), 0), p * (p + 1) // 2 - count
-        null, null_df = 2 * (data.saturated - data.independent), p * (p - 1) // 2
-        stats = chi_square_indices(chisq, df, null, null_df, n)
-        stats |= rmsea_interval(chisq, df, n)
-        stats["srmr"] = srmr(data.covariance, self.optimum.implied.sigma)
-        if data.has_holes:  # The means are then part of the model, and of its residuals.
-            means = ((data.mean - self.optimum.point.mean) ** 2 / data.covariance.diagonal()).sum()
-            stats["srmr"] = float(np.sqrt((stats["srmr"] ** 2 * (p + 1) + 2 * means / p) / (p + 3)))
-        stats |= likelihood_indices(loglik, count + p * data.has_holes, n) | {
-            "deviance": -2 * loglik
-        }
-        if self.robust:
-            scaling, null_scaling = 1.0, 1.0  # A saturated model has no test to scale.
-            if self.converged and df:
-                rows = self.sample.need_rows("robust").values
-                scaling = self._sandwich[0] / df
-                null_scaling = independence_scaling(rows, data.mean, data.covariance)
-            stats |= scaled_indices(chisq, df, scaling, null, null_df, null_scaling, n)
-        return {
-            key: value if self.converged or key in ("df", "n_params") else np.nan
-            for key, value in stats.items()
-        }
+        return fit_statistics(self.observed, self.optimum, self._scalings())
 
     @cached_copy
     @all_cores()
     def modification_indices(self) -> pd.DataFrame:
         """Per fixed parameter, the drop in chi-square (`mi`) and its change (`epc`) if freed."""
         model = self.model
-        free = {p.cell for p in model.parameters if p.fixed is None}
-        named = [(f, "=~", item) for f, item in product(model.factors, model.items)]
-        named += [
-            (a, "~~", b)
-            for group in (model.items, model.factors)
-            for a, b in combinations(group, 2)
-        ]
-        named = (
-            [(a, op, b) for a, op, b in named if not {(op, a, b), (op, b, a)} & free]
-            if self.converged
-            else []
-        )
-        table = pd.DataFrame(named, columns=["lhs", "op", "rhs"])
-        column, row = (
-            pd.Index(model.variables).get_indexer(table[side]) for side in ("lhs", "rhs")
-        )
-        extra = Cells(
+        table = pd.DataFrame(_names(_fixed_parameters(model) if self.converged else []), dtype=str)
+        variables = pd.Index(model.variables)
+        extra = Cells.all_free(
             len(model.items),
-            len(model.variables),
-            (table["op"] == "=~").to_numpy(),
-            row,
-            column,
-            row,
-            row,
+            len(variables),
+            is_path=(table["op"] == "=~").to_numpy(),
+            row=variables.get_indexer(table["rhs"]),
+            column=variables.get_indexer(table["lhs"]),
         )
-        mi, epc = modification_indices(self.optimum, model.cells.free(), extra)
+        mi, epc = modification_indices(self.optimum, extra)
         return (
             table.assign(mi=mi, epc=epc)
             .dropna()
@@ -237,7 +183,7 @@ class Cfa(Result):
         if not (self.converged and self._identified):
             names = pd.Index([*self.model.factors, "total"], name="factor")
             return pd.DataFrame(np.nan, names, INDICES)
-        return reliability(self.model, self.optimum.implied, self.observed.covariance, self._sd)
+        return reliability(self.model, self.optimum.implied, self.observed.covariance)
 
     @property
     def recovery(self) -> pd.DataFrame | None:
@@ -246,12 +192,10 @@ class Cfa(Result):
 
     @property
     def cautions(self) -> list[Warning]:
+        if self.admissible:
+            return []
         kind = HeywoodWarning if self.converged else ConvergenceWarning
-        return (
-            []
-            if self.admissible
-            else [kind(f"This fit cannot be interpreted ({self.status}). Simplify the model.")]
-        )
+        return [kind(f"This fit cannot be interpreted ({self.status}). Simplify the model.")]
 
     @property
     def notes(self) -> list[str]:
@@ -277,15 +221,26 @@ class Cfa(Result):
         )
         return f"N = {self.n_obs:,} · {len(self.model.items)} items · {estimator}"
 
-    @cached_property
-    def _sd(self) -> Array:
-        variances = self.optimum.implied.c.diagonal()
-        return np.sqrt(np.where(variances > 0, variances, np.nan))
+    def _intercepts(self) -> list[Array]:
+        """Return the means' estimates, SEs and standardised values."""
+        point, p = self.optimum.point, len(self.model.items)
+        errors = np.sqrt(inverse(point.mean_information).diagonal())
+        return [point.mean, errors, point.mean / self.optimum.implied.sds[:p]]
+
+    def _scalings(self) -> Scalings | None:
+        if not self.robust:
+            return None
+        df, data = degrees_of_freedom(self.optimum), self.observed
+        if df == 0 or not self.converged:  # There is no test to scale.
+            return Scalings(1.0, 1.0)
+        rows = self.sample.need_rows("robust").values
+        null = independence_scaling(rows, data.mean, data.covariance)
+        return Scalings(self._sandwich.trace / df, null)
 
     @cached_property
     def _information(self) -> Array:
         """The expected information; exact only for complete rows."""
-        return self.optimum.rough_information(self.model.cells.free())
+        return self.optimum.approximate_information()
 
     @cached_property
     def _identified(self) -> bool:
@@ -293,31 +248,42 @@ class Cfa(Result):
 
     @cached_property
     @all_cores()
-    def _sandwich(self) -> tuple[float, Array]:
-        return satorra_bentler(
-            self.optimum, self.model.cells.free(), self.sample.need_rows("robust").values
-        )
+    def _sandwich(self) -> Sandwich:
+        return satorra_bentler(self.optimum, self.sample.need_rows("robust").values)
 
     @cached_property
     @all_cores()
     def _standard_errors(self) -> Array:
         if not (self.converged and self._identified):
             return np.full(len(self._information), np.nan)
-        information = (
-            self.optimum.hessian(self.model.cells.free())
-            if self.observed.has_holes
-            else self._information
-        )
-        variances = (self._sandwich[1] if self.robust else inverse(information)).diagonal()
+        if self.robust:
+            covariance = self._sandwich.covariance
+        elif self.observed.has_holes:  # Only the observed information is valid under MAR.
+            covariance = inverse(self.optimum.observed_information())
+        else:
+            covariance = inverse(self._information)
+        variances = covariance.diagonal()
         return np.sqrt(np.where(variances > 0, variances, np.nan))
 
     def _heading(self) -> list[str]:
         title = f"Confirmatory factor analysis, {plural(len(self.model.factors), 'factor')}"
-        return [
-            title if self.admissible else f"{title}: {self.status}",
-            self.describe(),
-            *([fit_line(self.fit)] if self.converged else []),
-        ]
+        lines = [title if self.admissible else f"{title}: {self.status}", self.describe()]
+        if self.converged:
+            lines.append(fit_line(self.fit))
+        return lines
 
     def _table(self) -> pd.DataFrame:
         return self.parameters.set_index(["lhs", "op", "rhs"])
+
+
+def _names(parameters: list[Parameter]) -> dict[str, object]:
+    return {part: [getattr(p, part) for p in parameters] for part in ("lhs", "op", "rhs")}
+
+
+def _fixed_parameters(model: Measurement) -> list[Parameter]:
+    """Return the items' loadings and the covariances that the model does not estimate."""
+    possible = [Parameter(f, "=~", item) for f, item in product(model.factors, model.items)]
+    for variables in (model.items, model.factors):
+        possible += [Parameter(a, "~~", b) for a, b in combinations(variables, 2)]
+    free = {p.cell for p in model.parameters if p.fixed is None}
+    return [p for p in possible if p.cell not in free]

@@ -8,32 +8,23 @@ import pandas as pd
 
 from factorscope.analyses.cfa import Cfa
 from factorscope.analyses.efa import Efa
-from factorscope.analyses.options import (
-    ModelMissing,
-    Variant,
-)
+from factorscope.analyses.observed import Observed, observe
+from factorscope.analyses.options import ModelMissing, Variant
 from factorscope.analyses.preparation import SampleSpec
 from factorscope.analyses.sample import Sample
 from factorscope.analyses.spec import Computer, Spec
 from factorscope.analyses.vbfa import Vbfa
-from factorscope.core.correlation.fiml import Fiml
 from factorscope.core.exploratory.factoring import Factoring
 from factorscope.core.linalg import Array
-from factorscope.core.sem.information import null_space, trace_products
-from factorscope.core.sem.likelihood import Likelihood
-from factorscope.core.sem.structural import Implied, Optimum, fit_to_matrix, maximise
-from factorscope.core.sem.structural_start import past_markers, starting_values
+from factorscope.core.sem.identification import first_loadings_positive, unidentified_parameters
+from factorscope.core.sem.objective import fit_model, fit_to_matrix
+from factorscope.core.sem.ram import Implied
+from factorscope.core.sem.start import past_markers, starting_values
 from factorscope.data.correlations import Correlations, is_matrix
 from factorscope.data.dataset import numeric_frame
 from factorscope.data.embeddings import Embeddings
 from factorscope.data.source import DataLike, Source, as_source, only_items
-from factorscope.errors import (
-    DataError,
-    check_choice,
-    listing,
-    plural,
-    warn_all,
-)
+from factorscope.errors import DataError, check_choice, listing, plural, warn_all
 from factorscope.execution.memory import require_memory
 from factorscope.execution.threads import all_cores, one_blas_thread
 from factorscope.models.designs import QLike, checked_q
@@ -63,42 +54,26 @@ class CfaSpec(Spec[Cfa]):
         return super().arguments() | {"model": self.model.syntax}
 
     def compute(self, computer: Computer) -> Cfa:
-        return _fit(self, computer(_ObservedSpec(self.sample, self.model.items)))
+        return _fit(self, *computer(_ObservedSpec(self.sample, self.model.items)))
 
 
 @dataclass(frozen=True)
-class _ObservedSpec(Spec["Observed"]):
+class _ObservedSpec(Spec[tuple[Sample, Observed]]):
     """The likelihood of some items, which all models of those items share."""
 
     sample: SampleSpec
     items: tuple[str, ...]
 
-    def compute(self, computer: Computer) -> "Observed":
-        return observe(
-            computer(replace(self.sample, data=only_items(self.sample.data, list(self.items))))
-        )
-
-
-@dataclass(frozen=True, eq=False)
-class Observed:
-    """The data's likelihood, with the two models that every fit is measured against."""
-
-    sample: Sample
-    likelihood: Likelihood
-    mean: Array
-    covariance: Array
-    saturated: float
-    independent: float
-
-    @property
-    def has_holes(self) -> bool:
-        return self.likelihood.holes is not None
+    def compute(self, computer: Computer) -> tuple[Sample, Observed]:
+        data = only_items(self.sample.data, list(self.items))
+        sample = computer(replace(self.sample, data=data))
+        return sample, _observe(sample)
 
 
 @one_blas_thread()
 @all_cores()
-def observe(sample: Sample) -> Observed:
-    """Reduce a sample to its likelihood."""
+def _observe(sample: Sample) -> Observed:
+    """Reduce a sample to its likelihood, if it has one."""
     if isinstance(sample.source, Embeddings):
         raise DataError(
             "A likelihood needs respondents, and embeddings have none. Use efa or vbfa."
@@ -109,31 +84,16 @@ def observe(sample: Sample) -> Observed:
         raise DataError(f"Maximum likelihood needs Pearson correlations, not {sample.cor} ones.")
     if len(sample.items) > 2:
         sample.check_model("The number of factors", 1, Factoring("ml"))
-    n, rows = sample.n_obs, sample.rows
-    counts = np.full(len(sample.items), n)
-    if rows is None or rows.is_complete:
-        mean, sds = np.zeros(len(counts)), np.ones(len(counts))
-        if rows is not None:
-            mean, sds = rows.moments
-        elif isinstance(sample.source, Correlations) and sample.source.sds:
-            sds = np.array(list(sample.source.sds.values()))
-        covariance = sample.matrix * np.outer(sds, sds) * (n - 1) / n
-        data, variances = Likelihood(n, mean, covariance), covariance.diagonal()
-    else:
-        fiml = rows.estimator if isinstance(rows.estimator, Fiml) else Fiml(rows.values)
-        (mean, covariance), data = fiml.full_moments, fiml.likelihood()
-        variances, counts = fiml.observed_sds**2, counts - fiml.holes.lacking
-    best, independent = data.at(covariance, mean), -counts @ (np.log(2 * np.pi * variances) + 1) / 2
-    return Observed(sample, data, best.mean, covariance, best.loglik, float(independent))
+    return observe(sample, sample.n_obs)
 
 
 @one_blas_thread()
 @all_cores()
-def _fit(spec: CfaSpec, observed: Observed, start: Array | None = None) -> Cfa:
+def _fit(spec: CfaSpec, sample: Sample, observed: Observed, start: Array | None = None) -> Cfa:
     """Fit an identified model."""
     model = spec.model
     if spec.robust:
-        observed.sample.need_rows("robust=True")
+        sample.need_rows("robust=True")
     cells = model.cells
     _check_count(model)
     require_memory(16 * len(cells.row) ** 2, "Free fewer parameters")
@@ -142,14 +102,15 @@ def _fit(spec: CfaSpec, observed: Observed, start: Array | None = None) -> Cfa:
     theta = past_markers(cells, observed.covariance, theta)
     if observed.has_holes:  # The fit to the saturated estimates is close, and costs nothing in n.
         theta = fit_to_matrix(cells, observed.covariance, theta).implied.theta
-    best = maximise(cells, observed.likelihood, theta, observed.mean)
+    best = fit_model(cells, observed.likelihood, theta, observed.mean)
     if not np.isfinite(best.point.loglik):
         raise DataError("The fixed values allow no valid covariance matrix. Free some of them.")
-    return Cfa(spec, observed, _first_loadings_positive(model, best))
+    signed = Implied(cells, first_loadings_positive(cells, best.implied.theta))
+    return Cfa(spec, sample, observed, replace(best, implied=signed))
 
 
 def _check_count(model: Measurement) -> None:
-    p, count = len(model.items), model.cells.parameter.max() + 1
+    p, count = len(model.items), model.cells.n_parameters
     moments = p * (p + 1) // 2
     if count > max(moments, _MAX_TO_NAME):
         raise DataError(
@@ -159,19 +120,8 @@ def _check_count(model: Measurement) -> None:
 
 
 def _check_identified(model: Measurement, theta: Array) -> None:
-    cells, free = model.cells, model.cells.free()
-    # Starting values have zeros and equalities that a typical point does not.
-    variances = np.abs(Implied(cells, theta).c.diagonal())
-    units = cells.pooled(cells.units(np.sqrt(np.where(variances > 0, variances, 1))))
-    jitter = np.random.default_rng(0).uniform(0.05, 0.3, (2, len(theta)))
-    near_zero = np.abs(theta) < 0.01 * units
-    implied = Implied(cells, np.where(near_zero, jitter[1] * units, theta * (1 + jitter[0])))
-    weight = np.diag(1 / np.abs(implied.sigma.diagonal()))
-    loose = null_space(
-        free.spread.T @ trace_products(*implied.directions(free), weight) @ free.spread
-    )
-    if loose.size:
-        involved = np.flatnonzero((loose**2).sum(axis=1) > 1e-8)
+    involved = unidentified_parameters(model.cells, theta)
+    if involved.size:
         names = [
             p
             for p, number in zip(model.parameters, model.cells.parameter, strict=True)
@@ -183,30 +133,21 @@ def _check_identified(model: Measurement, theta: Array) -> None:
         )
 
 
-def _first_loadings_positive(model: Measurement, fit: Optimum) -> Optimum:
-    cells = model.cells
-    values = cells.values(fit.implied.theta)
-    for f in cells.factors_upwards:
-        first, touched = values[cells.loadings_of(f)][:1], (cells.row == f) != (cells.column == f)
-        if (first < 0).any() and not (cells.is_tied & touched).any():
-            values[touched] *= -1
-    return replace(fit, implied=Implied(cells, cells.pooled(values)))
-
-
 def as_cfa(fit: Efa, robust: bool) -> Cfa:
     """Put an ML exploratory fit on the confirmatory likelihood, by fixing just its rotation."""
     from scipy.linalg import qr
 
-    observed = observe(fit.sample)
+    observed = _observe(fit.sample)
     sds = np.sqrt(observed.covariance.diagonal())
     loadings = fit.loadings.to_numpy() @ np.linalg.cholesky(fit.phi.to_numpy())
+    # A QR decomposition turns the loadings to echelon form, whose zeros fix the rotation.
     turn, _, pivots = qr(loadings.T, pivoting=True)
     pattern = np.tril(np.ones(loadings.shape, dtype=int))[np.argsort(pivots)]
     names = [f"factor {j + 1}" for j in range(loadings.shape[1])]
     model = Measurement.of_q(pd.DataFrame(pattern, fit.sample.items, names), orthogonal=True)
     start = np.append((loadings @ turn * sds[:, None]).T[pattern.T == 1], fit.uniquenesses * sds**2)
     missing: ModelMissing = "listwise" if fit.sample.missing == "listwise" else "fiml"
-    return _fit(CfaSpec(fit.sample.source, model, missing, robust), observed, start)
+    return _fit(CfaSpec(fit.sample.source, model, missing, robust), fit.sample, observed, start)
 
 
 def as_measurement(

@@ -1,41 +1,27 @@
 """Compare fitted models: which are nested, and which do the data favour."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtrc
 
 from factorscope.analyses.cfa import Cfa
 from factorscope.analyses.cfa_fit import CfaSpec, as_cfa
 from factorscope.analyses.efa import Efa, EfaSpec
+from factorscope.analyses.nesting import nested_test
 from factorscope.analyses.preparation import SampleSpec
 from factorscope.analyses.result import Result
-from factorscope.analyses.sample import Sample
+from factorscope.analyses.same_data import check_same_data
 from factorscope.analyses.spec import Computer, Spec
 from factorscope.analyses.vbfa import Vbfa
 from factorscope.analyses.vbfa_fit import VbfaSpec
-from factorscope.core.fit_indices import discrepancy
-from factorscope.core.linalg import Array, to_correlation
-from factorscope.core.sem.information import null_space
-from factorscope.core.sem.structural import fit_to_matrix
-from factorscope.core.sem.structural_start import past_markers, starting_values
 from factorscope.data.copies import Copied, cached_copy
-from factorscope.data.dataset import Dataset
-from factorscope.errors import (
-    DataError,
-    FactorscopeWarning,
-    listing,
-    plural,
-    warn_all,
-)
-from factorscope.execution.threads import one_blas_thread
+from factorscope.errors import DataError, FactorscopeWarning, plural, warn_all
 from factorscope.text import SCALED, p_value
 
-_EXACT = 1e-7  # A discrepancy below this is a perfect fit.
 _TESTS = [
     "restricted",
     "general",
@@ -203,104 +189,16 @@ class Comparison(Result):
         return self.reported.drop(columns=["loglik", "aic", "bic", tli, "aic_weight"])
 
 
-def _test(restricted: Any, general: Any) -> dict[str, Any]:
-    a, b = restricted.fit, general.fit
-    result = {
+def _test(restricted: Cfa | Vbfa, general: Cfa | Vbfa) -> dict[str, str | float]:
+    result: dict[str, str | float] = {
         "relation": "not nested",
         "boundary": False,
-        "delta_aic": a["aic"] - b["aic"],
-        "delta_bic": a["bic"] - b["bic"],
+        "delta_aic": restricted.fit["aic"] - general.fit["aic"],
+        "delta_bic": restricted.fit["bic"] - general.fit["bic"],
     }
-    boundary = _reproduces(general, restricted) if isinstance(general, Cfa) else None
-    if boundary is None:
-        return result
-    df, chisq = a["df"] - b["df"], a["chisq"] - b["chisq"]
-    if not df:
-        return result | {"relation": "equivalent"}
-    if restricted.robust:  # Satorra and Bentler (2001)
-        scaling = (a["df"] * a["scaling"] - b["df"] * b["scaling"]) / df
-        chisq = chisq / scaling if scaling > 0 else np.nan
-    sound = restricted.admissible and general.admissible and chisq > -1e-4
-    p = float(chdtrc(df, max(chisq, 0))) if sound else np.nan
-    return result | {"relation": "nested", "chisq": chisq, "df": df, "p": p, "boundary": boundary}
-
-
-@one_blas_thread()
-def _reproduces(general: Cfa, restricted: Cfa) -> bool | None:
-    """Fit one model to the other's implied covariances (Bentler and Satorra 2010).
-
-    Returns None if it cannot reproduce them; otherwise, whether only at the edge of its range.
-    """
-    order = restricted.sample.items.get_indexer(general.sample.items)
-    target, cells = restricted.optimum.implied.sigma[np.ix_(order, order)], general.model.cells
-    units = np.sqrt(np.outer(target.diagonal(), target.diagonal()))
-
-    def starts() -> Iterator[Array]:
-        yield general.optimum.implied.theta
-        yield past_markers(cells, target, starting_values(cells, target))
-
-    for start in starts():
-        fit = fit_to_matrix(cells, target, start)
-        if discrepancy(target / units, fit.implied.sigma / units) < _EXACT:
-            latent = fit.implied.c[cells.n_items :, cells.n_items :]
-            singular = latent.size and (
-                latent.diagonal().min() <= 0 or np.linalg.eigvalsh(to_correlation(latent))[0] < 1e-3
-            )
-            return bool(singular or null_space(fit.information(cells.free()), 1e-6).size)
-    return None
-
-
-def _check_same_data(names: tuple[str, str], first: Sample, second: Sample) -> None:
-    def refuse(difference: str) -> None:
-        raise DataError(
-            f"{names[0]} and {names[1]} cannot be compared: {difference}. Fit both to the same"
-            " data."
-        )
-
-    def only(kind: str, a: pd.Index, b: pd.Index) -> None:
-        for name, own, other in ((names[0], a, b), (names[1], b, a)):
-            if len(extra := own.difference(other, sort=False)):
-                refuse(f"only {name} has the {kind} {listing(extra, 5)}")
-
-    only("items", first.items, second.items)
-    if (
-        first.rows is not None
-        and second.rows is not None
-        and isinstance(first.source, Dataset)
-        and isinstance(second.source, Dataset)
-    ):
-        a, b = (
-            s.responses.loc[used, first.items]
-            for s, used in ((first.source, first.rows.used), (second.source, second.rows.used))
-        )
-        if len(a) != len(b):
-            ids = listing(a.index.symmetric_difference(b.index), 5)
-            refuse(
-                f"they use different rows ({len(a):,} and"
-                f" {len(b):,}{ids and '; not in both: ' + ids})"
-            )
-        if (
-            len(
-                {
-                    np.sort(pd.util.hash_pandas_object(t + 0.0, index=False)).tobytes()
-                    for t in (a, b)
-                }
-            )
-            > 1
-        ):
-            only("rows", a.index, b.index)
-            answers = np.sort([a.to_numpy(), b.to_numpy()], axis=1)
-            same = np.isclose(answers[0], answers[1], rtol=0, atol=0, equal_nan=True).all(axis=0)
-            where = "" if same.all() else f" on {listing(a.columns[~same])}"
-            refuse(f"the rows hold different answers{where}")
-    elif (first.rows is None) != (second.rows is None):
-        refuse("one is fitted to responses and the other to a matrix")
-    else:
-        order = second.items.get_indexer(first.items)
-        if first.n_obs != second.n_obs or not np.allclose(
-            first.matrix, second.matrix[np.ix_(order, order)]
-        ):
-            refuse("their matrices or sample sizes differ")
+    if isinstance(restricted, Cfa) and isinstance(general, Cfa):
+        result |= nested_test(restricted, general)
+    return result
 
 
 def _check_likelihoods(fits: Mapping[str, object]) -> None:
@@ -326,15 +224,13 @@ def _on_one_scale(fits: Mapping[str, Cfa | Efa | Vbfa]) -> dict[str, Cfa | Vbfa]
         raise DataError("Some fits are robust and some are not. Fit all with the same robust=.")
     (lead, first), *others = fits.items()
     for name, fit in others:
-        _check_same_data((lead, name), first.sample, fit.sample)
+        check_same_data((lead, name), first.sample, fit.sample)
     same = {
         name: as_cfa(fit, any(robust)) if isinstance(fit, Efa) else fit
         for name, fit in fits.items()
     }
-    if (
-        np.ptp([fit.observed.saturated for fit in same.values() if isinstance(fit, Cfa)] or [0])
-        > 1e-3
-    ):
+    saturated = [fit.observed.saturated for fit in same.values() if isinstance(fit, Cfa)]
+    if saturated and np.ptp(saturated) > 1e-3:
         raise DataError(
             "Some fits are to covariances and some to correlations. Use one matrix for all."
         )

@@ -1,18 +1,16 @@
 """Reliability of sum scores, and bifactor indices (Rodriguez, Reise and Haviland 2016)."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
 from factorscope.core.linalg import Array, signs, to_correlation
-from factorscope.core.sem.structural import Implied
+from factorscope.core.sem.ram import Implied
 from factorscope.models.measurement import Measurement
 
 INDICES = ["alpha", "omega", "omega_h", "ecv", "puc", "h"]
 
 
-def reliability(model: Measurement, implied: Implied, covariance: Array, sd: Array) -> pd.DataFrame:
+def reliability(model: Measurement, implied: Implied, covariance: Array) -> pd.DataFrame:
     """Tabulate the indices of each factor's items, and of all items.
 
     Alpha and the omegas are those of the items' sum, in the items' own units, after the items
@@ -20,47 +18,72 @@ def reliability(model: Measurement, implied: Implied, covariance: Array, sd: Arr
     to the row's own factor alone; for the total, to the general factor. ECV and H describe
     factors, not sums, and come from the standardised solution.
     """
-    p, items = len(model.items), np.array(model.items)
-    effects, among = implied.b[:p, p:], implied.s[p:, p:]
-    reach, common = effects != 0, effects @ among @ effects.T
-    # Loadings on the part of each factor that no other explains (Schmid and Leiman 1957).
-    unique = effects * np.sqrt(np.abs(among.diagonal()))
-    explained = ((unique / sd[:p, None]) ** 2).sum(axis=0)
-    general = model.factors.index(model.general_factor) if model.general_factor else None
+    solution = _Solution(model, implied, covariance)
+    rows = [solution.of_factor(j) for j in range(len(model.factors))]
+    names = pd.Index([*model.factors, "total"], name="factor")
+    table = pd.DataFrame([*rows, solution.of_total()], names, [*INDICES, "reversed"])
+    table = table.fillna({"reversed": ""})
+    return table if table["reversed"].ne("").any() else table[INDICES]
 
-    def scale(members: Array, direction: Array, own: int | None) -> dict[str, Any]:
-        if not members.any():
-            return {}
-        key, count = _key(members, direction), members.sum()
-        variance = key @ implied.sigma @ key
-        row = {"omega": key @ common @ key / variance, "reversed": ", ".join(items[key < 0])}
-        if count > 1:
-            item_share = members @ covariance.diagonal() / (key @ covariance @ key)
-            row["alpha"] = count / (count - 1) * (1 - item_share)
-        if general is not None and own is not None:
-            row["omega_h"] = (key @ unique[:, own]) ** 2 / variance
-            row["ecv"] = explained[own] / (common.diagonal() / sd[:p] ** 2).sum()
+
+class _Solution:
+    """The parts of a fit that the indices need. Factors are given by their numbers."""
+
+    def __init__(self, model: Measurement, implied: Implied, covariance: Array) -> None:
+        p, sds = len(model.items), implied.sds
+        self.model, self.covariance, self.sigma = model, covariance, implied.sigma
+        self.general = model.factors.index(model.general_factor) if model.general_factor else None
+        self.effects = implied.b[:p, p:]  # (p, factors): directly or through other factors.
+        disturbances = implied.s[p:, p:]
+        self.common = self.effects @ disturbances @ self.effects.T  # (p, p)
+        self.communalities = self.common.diagonal() / sds[:p] ** 2
+        # Loadings on the part of each factor that no other explains (Schmid and Leiman 1957).
+        self.schmid_leiman = self.effects * np.sqrt(np.abs(disturbances.diagonal()))
+        self.standardised_schmid_leiman = self.schmid_leiman / sds[:p, None]
+        self.standardised_loadings = implied.a[:p, p:] * sds[p:] / sds[:p, None]
+
+    def of_factor(self, factor: int) -> dict[str, float | str]:
+        direction = self.effects[:, factor if self.general is None else self.general]
+        row = self._of_sum(self.effects[:, factor] != 0, direction, factor)
+        loadings = self.standardised_loadings[:, factor]
+        if not loadings.any():  # A higher-order factor.
+            loadings = self.standardised_schmid_leiman[:, factor]
+        if (loadings**2).max() < 1:  # Hancock and Mueller (2001)
+            signal_to_noise = (loadings**2 / (1 - loadings**2)).sum()
+            row["h"] = signal_to_noise / (1 + signal_to_noise)
         return row
 
-    rows = []
-    for j in range(len(model.factors)):
-        row = scale(reach[:, j], effects[:, j if general is None else general], j)
-        direct = implied.a[:p, p + j] * sd[p + j]
-        squares = ((direct if direct.any() else unique[:, j]) / sd[:p]) ** 2
-        if squares.max() < 1:
-            row["h"] = 1 - 1 / (1 + (squares / (1 - squares)).sum())
-        rows.append(row)
-    everything = np.ones(p, dtype=bool)
-    if general is None:
-        first_component = np.linalg.eigh(to_correlation(covariance))[1][:, -1]
-        total = scale(everything, first_component, None)
-    else:
-        total = scale(everything, effects[:, general], general)
-        groups = reach[:, ~reach.all(axis=0)]
-        total["puc"] = 1 - (groups @ groups.T)[np.triu_indices(p, 1)].mean()
-    names = pd.Index([*model.factors, "total"], name="factor")
-    table = pd.DataFrame([*rows, total], names, [*INDICES, "reversed"]).fillna({"reversed": ""})
-    return table if table["reversed"].ne("").any() else table[INDICES]
+    def of_total(self) -> dict[str, float | str]:
+        everything = np.ones(len(self.sigma), dtype=bool)
+        if self.general is None:
+            first_component = np.linalg.eigh(to_correlation(self.covariance))[1][:, -1]
+            return self._of_sum(everything, first_component, None)
+        row = self._of_sum(everything, self.effects[:, self.general], self.general)
+        in_group = self.effects[:, np.isin(self.model.factors, self.model.group_factors)] != 0
+        share_a_group = (in_group @ in_group.T)[np.triu_indices(len(everything), 1)]
+        row["puc"] = 1 - share_a_group.mean()
+        return row
+
+    def _of_sum(
+        self, members: Array, direction: Array, factor: int | None
+    ) -> dict[str, float | str]:
+        """Return the indices of the members' sum, keyed by the signs of `direction`."""
+        if not members.any():
+            return {}
+        key, k = _key(members, direction), members.sum()
+        variance = key @ self.sigma @ key
+        row: dict[str, float | str] = {
+            "omega": float(key @ self.common @ key / variance),
+            "reversed": ", ".join(np.array(self.model.items)[key < 0]),
+        }
+        if k > 1:
+            item_variances = members @ self.covariance.diagonal()
+            row["alpha"] = k / (k - 1) * (1 - item_variances / (key @ self.covariance @ key))
+        if self.general is not None and factor is not None:
+            row["omega_h"] = float((key @ self.schmid_leiman[:, factor]) ** 2 / variance)
+            explained = (self.standardised_schmid_leiman[:, factor] ** 2).sum()
+            row["ecv"] = explained / self.communalities.sum()
+        return row
 
 
 def _key(members: Array, direction: Array) -> Array:

@@ -81,7 +81,8 @@ def invert(matrices: Array) -> tuple[Array, Array]:
     size = matrices.shape[-1]
     if size > 20 or matrices.size < 12 * (size - 1) * size**2:
         return np.linalg.inv(matrices), np.linalg.slogdet(matrices).logabsdet
-    # For many tiny matrices, elimination across the stack beats one LAPACK call for each.
+    # For many tiny matrices, Gauss-Jordan elimination across the stack beats one LAPACK call for
+    # each. Definite matrices need no row exchanges, and the pivots multiply to the determinant.
     work = matrices.reshape(-1, size, size).transpose(1, 2, 0).copy()
     pivots = np.empty(work.shape[1:])
     for i in range(size):

@@ -10,7 +10,7 @@ from itertools import combinations, groupby
 import numpy as np
 import pandas as pd
 
-from factorscope.core.sem.structural import Cells
+from factorscope.core.sem.ram import Cells
 from factorscope.errors import DataError, check_choice, listing
 from factorscope.models.syntax import Parameter, quoted
 
@@ -102,24 +102,28 @@ class Measurement:
     def cells(self) -> Cells:
         place = {name: i for i, name in enumerate(self.variables)}
         numbers: dict[object, int] = {}
-        rows = [
-            (
-                p.op == "=~",
-                place[p.rhs],
-                place[p.lhs],
-                np.nan if p.fixed is None else p.fixed,
-                -1 if p.fixed is not None else numbers.setdefault(p.label or p.cell, len(numbers)),
-            )
-            for p in self.parameters
-        ]
-        return Cells(len(self.items), len(place), *map(np.array, zip(*rows, strict=True)))
+
+        def number(p: Parameter) -> int:
+            if p.fixed is not None:
+                return -1
+            return numbers.setdefault(p.label or p.cell, len(numbers))
+
+        return Cells(
+            n_items=len(self.items),
+            n_variables=len(place),
+            is_path=np.array([p.op == "=~" for p in self.parameters]),
+            row=np.array([place[p.rhs] for p in self.parameters]),
+            column=np.array([place[p.lhs] for p in self.parameters]),
+            fixed=np.array([np.nan if p.fixed is None else p.fixed for p in self.parameters]),
+            parameter=np.array([number(p) for p in self.parameters]),
+        )
 
     @property
     def syntax(self) -> str:
         """The model as lavaan syntax, which means the same under lavaan's default scaling."""
         lines = []
         for factor, own in groupby((p for p in self.parameters if p.op == "=~"), lambda p: p.lhs):
-            terms = [_term(p, explicit=not i) for i, p in enumerate(own)]
+            terms = [_term(p, explicit=i == 0) for i, p in enumerate(own)]
             lines.append(f"{quoted(factor)} =~ {' + '.join(terms)}")
         loaded = {p.rhs for p in self.parameters if p.op == "=~"}
         free_by_default = loaded.intersection(self.items) - _single_indicators(self.parameters)
@@ -142,11 +146,9 @@ class Measurement:
         # A single indicator's zero is a default, which holds only while it stays single.
         zeros = {Parameter(item, "~~", item, 0.0) for item in _single_indicators(self.parameters)}
         residuals = [p for p in residuals if p not in zeros]
-        name = next(
-            name
-            for i in range(1, len(self.variables) + 2)
-            if (name := "g" * i) not in (*self.items, *groups)
-        )
+        name = "g"
+        while name in (*self.items, *groups):
+            name += "g"
         general = [Parameter(name, "=~", item) for item in self.items]
         if kind == "one-factor":
             return Measurement.of(general + residuals, self.items)

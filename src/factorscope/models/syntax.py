@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import islice, zip_longest
+from itertools import islice
 from math import isfinite
 from typing import NamedTuple
 
@@ -46,10 +46,10 @@ class Parameter(NamedTuple):
 
     @property
     def cell(self) -> tuple[str, ...]:
-        return (
-            self.op,
-            *((self.lhs, self.rhs) if self.op == "=~" else sorted((self.lhs, self.rhs))),
-        )
+        """What names the parameter, whichever way round a covariance is written."""
+        if self.op == "=~":
+            return self.op, self.lhs, self.rhs
+        return self.op, *sorted((self.lhs, self.rhs))
 
 
 def quoted(name: str) -> str:
@@ -70,11 +70,12 @@ def read(text: str) -> list[tuple[int, Parameter]]:
     if len(found) > MAX_TERMS:
         raise DataError(f"The model names more than {MAX_TERMS:,} parameters, which is the limit.")
     # lavaan frees a labelled first loading by naming it twice: NA*x1 + a*x1.
-    return [
-        a
-        for a, b in zip_longest(found, found[1:])
-        if not (b and b[1].label and a[1] == b[1]._replace(label=None))
-    ]
+    kept: list[tuple[int, Parameter]] = []
+    for number, parameter in found:
+        if kept and parameter.label and kept[-1][1] == parameter._replace(label=None):
+            kept.pop()
+        kept.append((number, parameter))
+    return kept
 
 
 def parse(text: str, items: list[str]) -> list[Parameter]:
@@ -107,6 +108,7 @@ def parse(text: str, items: list[str]) -> list[Parameter]:
 
 
 def _statements(text: str) -> Iterator[tuple[int, str]]:
+    """Yield each statement with its first line: comments dropped, and continued lines joined."""
     start, pending = 0, list[str]()
     for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
         tokens = ("\n" if t == ";" else t for t in _TOKEN.findall(line) if t[0] not in "#!")

@@ -1,6 +1,6 @@
 """Fisher information of a covariance structure.
 
-Every parameter here moves the implied matrix by u v' + v u' for two vectors of its own, which are
+Every cell of a model moves the implied matrix by u v' + v u' for two vectors of its own, which are
 the columns of `u` and `v`. That makes all second derivatives products of small matrices.
 """
 
@@ -12,14 +12,19 @@ from factorscope.core.linalg import Array, is_definite
 
 
 def trace_products(u: Array, v: Array, left: Array, right: Array | None = None) -> Array:
-    """Return tr(left D_a right D_b) / 2 for all pairs of parameters; `right` defaults to `left`."""
-    lu, lv = left @ u, left @ v
+    """Return tr(L D_a R D_b) / 2, (q, q), for symmetric L and R; R defaults to L.
+
+    With D_a = u_a v_a' + v_a u_a', the trace has four terms, each a product of two numbers:
+    tr(L u_a v_a' R v_b u_b') = (u_a' L u_b)(v_a' R v_b), and so on with u and v exchanged.
+    """
+    left_v = left @ v
+    u_left_u, u_left_v, v_left_v = u.T @ (left @ u), u.T @ left_v, v.T @ left_v
     if right is None:
-        mixed = u.T @ lv
-        return (u.T @ lu) * (v.T @ lv) + mixed * mixed.T
-    ru, rv = right @ u, right @ v
-    mixed = (u.T @ lv) * (v.T @ ru)
-    return ((u.T @ lu) * (v.T @ rv) + (v.T @ lv) * (u.T @ ru) + mixed + mixed.T) / 2
+        return u_left_u * v_left_v + u_left_v * u_left_v.T
+    right_u = right @ u
+    u_right_u, v_right_u, v_right_v = u.T @ right_u, v.T @ right_u, v.T @ (right @ v)
+    mixed = u_left_v * v_right_u
+    return (u_left_u * v_right_v + v_left_v * u_right_u + mixed + mixed.T) / 2
 
 
 def null_space(information: Array, tolerance: float = 1e-10) -> Array:

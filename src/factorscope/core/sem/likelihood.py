@@ -1,131 +1,154 @@
-"""The normal likelihood of complete or incomplete rows, with derivatives in the covariance.
+"""The normal likelihood of complete or incomplete rows, and its derivatives in the covariance.
 
-A row's observed part has the precision P - Z Z', where P is that of all items and Z has one
-column per hole. So complete data are the case without any Z, and holes add small corrections.
+Let W be the inverse covariance matrix of a row's answers, padded with zeros at its holes m, and
+r = W (y - mean). The row's log-likelihood (Arbuckle 1996) has the differentials
+
+    dl = tr[(r r' - W) dSigma] / 2 + r' dmean,      dW = -W dSigma W.
+
+No row's W is ever formed. With P = inv(Sigma), the inverse of a partitioned matrix gives
+
+    W = P - P[:, m] inv(P[m, m]) P[m, :],      ln|Sigma of the answers| = ln|Sigma| + ln|P[m, m]|,
+
+and r = P (y - mean) once y's holes are set to their conditional means. So each sum over rows is
+that of complete data, with a correction for the holes that one E-step supplies.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.linalg.lapack import dpotrf, dpotri
 
-from factorscope.core.blocks import add_up, row_blocks
+from factorscope.core.correlation.fiml import Fiml
 from factorscope.core.linalg import Array
-from factorscope.core.missing import Holes, IncompleteRows
+from factorscope.core.missing import Expected, Holes
+from factorscope.core.sem.hole_terms import expected_term, observed_terms
 from factorscope.core.sem.information import trace_products
 
 
 class Likelihood:
-    """The complete rows' moments, and the other rows as they are."""
+    """The complete rows' (p,) mean and (p, p) covariance (divisor n), and the other rows."""
 
     def __init__(
-        self, n_whole: int, mean: Array, covariance: Array, holes: Holes | None = None
+        self, n_complete: int, mean: Array, covariance: Array, holes: Holes | None = None
     ) -> None:
-        self.n_whole, self.mean, self.covariance, self.holes = n_whole, mean, covariance, holes
-        self.n = n_whole + (holes.n if holes else 0)
+        self.n_complete, self.mean, self.covariance = n_complete, mean, covariance
+        self.holes = holes
+        self.n = n_complete + (holes.n if holes else 0)
+
+    @classmethod
+    def of_incomplete(cls, fiml: Fiml) -> "Likelihood":
+        """Share the rows that a saturated fit has already sorted."""
+        return cls(*fiml.complete_moments(), fiml.holes)
+
+    @cached_property
+    def answers_per_item(self) -> Array:
+        counts = np.full(len(self.mean), self.n)
+        return counts - self.holes.per_item if self.holes else counts
 
     def at(self, sigma: Array, mean: Array | None = None) -> "Point":
-        """Evaluate at a covariance matrix, with the means that are best for it."""
-        root, failed = dpotrf(sigma, lower=1)
+        """Evaluate at a covariance matrix and the means that are best for it.
+
+        A good guess of `mean` saves a pass over the rows. If `sigma` is not positive definite,
+        the log-likelihood is -inf and the point's matrices mean nothing.
+        """
         mean = self.mean if mean is None else mean
+        root, failed = dpotrf(sigma, lower=1)
         if failed:
             return Point(self, -np.inf, mean, sigma, sigma, sigma)
-        precision = dpotri(root, lower=1)[0]
-        precision = precision + np.tril(precision, -1).T
-        log_determinant = 2 * self.n * np.log(root.diagonal()).sum()
-        lost, products, answers = np.zeros_like(sigma), 0, self.n * len(mean)
+        lower = dpotri(root, lower=1)[0]
+        precision = lower + np.tril(lower, -1).T
+
+        expected = self.expect(mean, precision)
+        missing_information = np.zeros_like(sigma)
         if self.holes:
-            rest = self.holes.expect(mean[None], precision[None])
-            lost = precision @ rest.unsure[0] @ precision
-            total = rest.sums[0] + self.n_whole * (self.mean - mean)
-            step = np.linalg.solve(self.n * precision - lost, precision @ total)
+            missing_information = precision @ expected.conditional_covariance @ precision
+            # The likelihood is quadratic in the means, so one Newton step finds the best.
+            mean_information = self.n * precision - missing_information
+            step = np.linalg.solve(mean_information, precision @ expected.sums)
             if step @ precision @ step > 1e-14:
                 mean = mean + step
-                rest = self.holes.expect(mean[None], precision[None])
-            log_determinant += rest.log_determinant[0]
-            products, answers = rest.products[0], answers - self.holes.lacking.sum()
-        shift = self.mean - mean
-        products += self.n_whole * (self.covariance + np.outer(shift, shift))
-        loglik = -(answers * np.log(2 * np.pi) + log_determinant + np.vdot(precision, products)) / 2
-        return Point(self, float(loglik), mean, precision, precision @ products @ precision, lost)
+                expected = self.expect(mean, precision)
+
+        constant = self.answers_per_item.sum() * np.log(2 * np.pi)
+        log_determinants = 2 * self.n * np.log(root.diagonal()).sum() + expected.log_determinant
+        squared_distances = np.vdot(precision, expected.products)
+        loglik = -(constant + log_determinants + squared_distances) / 2
+        score_products = precision @ expected.products @ precision
+        return Point(self, float(loglik), mean, precision, score_products, missing_information)
+
+    def expect(self, mean: Array, precision: Array) -> Expected:
+        """Take the E-step over all rows, for one fit: the sums have no axis of fits."""
+        offset = self.mean - mean
+        sums = self.n_complete * offset
+        products = self.n_complete * (self.covariance + np.outer(offset, offset))
+        if not self.holes:
+            return Expected(sums, products, np.zeros_like(products), np.zeros(()))
+        incomplete = self.holes.expect(mean[None], precision[None])
+        return Expected(
+            sums + incomplete.sums[0],
+            products + incomplete.products[0],
+            incomplete.conditional_covariance[0],
+            incomplete.log_determinant[0],
+        )
+
+    def independence_loglik(self, variances: Array) -> float:
+        """Return the maximum for uncorrelated items, given the variances of their answers."""
+        return float(-self.answers_per_item @ (np.log(2 * np.pi * variances) + 1) / 2)
 
 
 @dataclass(frozen=True)
 class Point:
-    """The likelihood at one covariance matrix. `u` and `v` are as in `trace_products`."""
+    """The likelihood at one covariance matrix.
+
+    `u` and `v` are (p, q): cell a has the derivative D_a = u_a v_a' + v_a u_a' of Sigma.
+    """
 
     data: Likelihood
     loglik: float
-    mean: Array
-    precision: Array
-    pulls: Array  # The sum over rows of r r', with r = P (y - mean).
-    lost: Array  # The sum over rows of Z Z'.
+    mean: Array  # (p,)
+    precision: Array  # (p, p): P.
+    score_products: Array  # (p, p): R, the sum over rows of r r'.
+    missing_information: Array  # (p, p): M, the sum over rows of P - W.
 
     @property
-    def slope(self) -> Array:
-        """Twice the derivative of the log-likelihood in the covariance matrix."""
-        return self.pulls + self.lost - self.data.n * self.precision
+    def covariance_score(self) -> Array:
+        """G, the (p, p) sum over rows of r r' - W, so that dl = tr(G dSigma) / 2."""
+        return self.score_products + self.missing_information - self.data.n * self.precision
 
     @property
     def mean_information(self) -> Array:
-        return self.data.n * self.precision - self.lost
+        """The (p, p) information of the means: the sum over rows of W."""
+        return self.data.n * self.precision - self.missing_information
 
-    def expected(self, u: Array, v: Array) -> Array:
-        """Return the expected information."""
-        if not self.data.holes:
-            return self.data.n * trace_products(u, v, self.precision)
-        (pu, pv), width = self.precision @ np.array([u, v]), u.shape[1]
+    def gradient(self, u: Array, v: Array) -> Array:
+        """Return the (q,) derivatives tr(G D_a) / 2 = u_a' G v_a."""
+        return np.einsum("ia,ia->a", u, self.covariance_score @ v)
 
-        def part(block: IncompleteRows) -> list[Array]:
-            total = np.zeros((width, width))
-            for group in block.groups:
-                h, times = group.patterns.shape[1], np.bincount(group.pattern_of)
-                for some in row_blocks(len(times), width * h * h // 8 + 1, 1):
-                    project = self._projection(group.patterns[some])
-                    # The holes go first, so that each line below fills one stretch of memory.
-                    a = project(pu).swapaxes(0, 1) * np.sqrt(times[some])[:, None]
-                    b = project(pv).swapaxes(0, 1)
-                    terms = np.empty((h * (h + 1) // 2, *a.shape[1:]))
-                    np.multiply(np.sqrt(2) * a, b, out=terms[:h])
-                    for i in range(1, h):
-                        pairs = terms[h + i * (i - 1) // 2 :][:i]
-                        np.multiply(a[i], b[:i], out=pairs)
-                        pairs += b[i] * a[:i]
-                    total += (flat := terms.reshape(-1, width)).T @ flat
-            return [total]
+    def expected_information(self, u: Array, v: Array) -> Array:
+        """Return the (q, q) sum over rows of tr(W D_a W D_b) / 2.
 
-        total = trace_products(u, v, self.precision, self.data.n * self.precision - 2 * self.lost)
-        return total + add_up(part, self.data.holes.blocks)[0]
+        With W = P - Z Z', this is tr(P D_a (n P - 2 M) D_b) / 2 and a term in Z alone.
+        """
+        n, precision, holes = self.data.n, self.precision, self.data.holes
+        if not holes:
+            return n * trace_products(u, v, precision)
+        with_precision = trace_products(
+            u, v, precision, n * precision - 2 * self.missing_information
+        )
+        return with_precision + expected_term(holes, precision, u, v)
 
-    def observed(self, u: Array, v: Array) -> Array:
-        """Return the observed information, less the term in the covariance's second derivative."""
-        if not self.data.holes:
-            return trace_products(
-                u, v, self.precision, 2 * self.pulls - self.data.n * self.precision
-            )
-        (pu, pv), width = self.precision @ np.array([u, v]), u.shape[1]
+    def observed_information(self, u: Array, v: Array) -> Array:
+        """Return minus the (q, q) Hessian, but for the term in Sigma's second derivative.
 
-        def part(block: IncompleteRows) -> tuple[Array, Array]:
-            filled = block.values - self.mean
-            block.fill(filled[None], self.precision[None])
-            ru, rv = (filled @ pu)[:, None], (filled @ pv)[:, None]
-            squares, with_means = np.zeros((width, width)), np.zeros(u.shape)
-            for rows, patterns, _, pattern_of in block.groups:
-                for some in row_blocks(len(pattern_of), width * patterns.shape[1], 64):
-                    project = self._projection(patterns[pattern_of[some]])
-                    terms = project(pu) * rv[rows][some]
-                    terms += project(pv) * ru[rows][some]
-                    squares += (flat := terms.reshape(-1, width)).T @ flat
-                    with_means += project(self.precision).reshape(-1, len(u)).T @ flat
-            return squares, with_means
-
-        squares, with_means = add_up(part, self.data.holes.blocks)
-        total = 2 * trace_products(u, v, self.precision, self.pulls) - self.expected(u, v) - squares
-        return total - with_means.T @ np.linalg.solve(self.mean_information, with_means)
-
-    def _projection(self, holes: Array) -> Callable[[Array], Array]:
-        """For (rows, holes) item numbers, return the map from P X to each row's Z' X."""
-        root = np.linalg.cholesky(self.precision[holes[:, :, None], holes[:, None]])
-        whitener = np.linalg.inv(root)
-        return lambda image: whitener @ image.take(holes, axis=0)
+        That is the sum over rows of r' D_a W D_b r, less the expected information. The part of
+        that sum with P in place of W is tr(P D_a R D_b).
+        """
+        n, precision, holes = self.data.n, self.precision, self.data.holes
+        if not holes:
+            return trace_products(u, v, precision, 2 * self.score_products - n * precision)
+        among_cells, with_means = observed_terms(holes, self.mean, precision, u, v)
+        with_precision = 2 * trace_products(u, v, precision, self.score_products)
+        at_fixed_means = with_precision - self.expected_information(u, v) - among_cells
+        # The means follow Sigma to their best values, which leaves the Schur complement.
+        return at_fixed_means - with_means.T @ np.linalg.solve(self.mean_information, with_means)

@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from factorscope.core.linalg import Array, signs, to_correlation
-from factorscope.core.sem.structural import Cells, Implied, fit_to_matrix
+from factorscope.core.sem.objective import fit_to_matrix
+from factorscope.core.sem.ram import Cells, Implied
 
 
 def starting_values(cells: Cells, covariance: Array) -> Array:
@@ -15,7 +16,7 @@ def starting_values(cells: Cells, covariance: Array) -> Array:
     units = cells.units(_scales(cells, standardised, sd))
     theta = cells.pooled(standardised * units, weights=units**-2)
     # Fixed values can make this start impossible; larger residual variances always mend that.
-    variances = (cells.is_variance @ cells.spread) > 0
+    variances = (cells.is_variance @ cells.constraint_matrix) > 0
     for _ in range(20):
         if np.linalg.eigvalsh(Implied(cells, theta).sigma / np.outer(sd[:p], sd[:p]))[0] > 0.01:
             break
@@ -64,57 +65,78 @@ def _markers(cells: Cells) -> dict[int, tuple[int, int]]:
 
 
 def _standardised_guess(cells: Cells, correlations: Array) -> Array:
-    """Start each factor near the first principal component of its indicators."""
-    p, size, left = cells.n_items, cells.n_variables, correlations
-    values, shares = np.zeros(len(cells.row)), np.zeros(size)
-    members = [np.flatnonzero(cells.loadings_of(factor)) for factor in cells.factors_upwards]
-    first_order = [own for own in members if own.size and (cells.row[own] < p).all()]
-    higher_order = [own for own in members if (cells.row[own] >= p).any()]
-    composites = np.eye(size, p)
+    """Return a value per cell, with each factor near its indicators' first principal component."""
+    p = cells.n_items
+    loadings, composites, communalities = _guess_loadings(cells, correlations)
+    among_composites = composites @ correlations @ composites.T
+    sds = np.sqrt(np.maximum(among_composites.diagonal(), 1e-9))
+    composite_correlations = among_composites / np.outer(sds, sds)
+    return np.select(
+        [cells.is_path, cells.is_variance, (cells.row >= p) & (cells.column >= p)],
+        [
+            loadings,
+            np.maximum(1 - communalities[cells.row], 0.2),
+            0.7 * composite_correlations[cells.row, cells.column],
+        ],
+    )
+
+
+def _guess_loadings(cells: Cells, correlations: Array) -> tuple[Array, Array, Array]:
+    """Return loadings (cells,), each variable's weights on the items, and its communality."""
+    p = cells.n_items
+    values, communalities = np.zeros(len(cells.row)), np.zeros(cells.n_variables)
+    composites = np.eye(cells.n_variables, p)
+    by_factor = [np.flatnonzero(cells.loadings_of(factor)) for factor in cells.factors_upwards]
+    first_order = [own for own in by_factor if own.size and (cells.row[own] < p).all()]
+    higher_order = [own for own in by_factor if (cells.row[own] >= p).any()]
+
+    residual = correlations
     for own in sorted(first_order, key=len, reverse=True):
-        items = cells.row[own]
-        roots, vectors = np.linalg.eigh(left[np.ix_(items, items)] - 0.5 * np.eye(len(own)))
-        loadings = vectors[:, -1] * np.sqrt(max(roots[-1], 0.1)) * np.copysign(1, vectors[0, -1])
-        values[own] = loadings
-        shares[items] += loadings**2
-        composites[cells.column[own[0]], items] = loadings
-        if len(own) == p and len(members) > 1:  # Specific factors start on what the general leaves.
-            left = left - 0.8 * np.outer(loadings, loadings) + 0.5 * np.diag(loadings**2)
+        items, factor = cells.row[own], cells.column[own[0]]
+        values[own] = loadings = _principal_axis(residual[np.ix_(items, items)])
+        communalities[items] += loadings**2
+        composites[factor, items] = loadings
+        if len(own) == p and len(by_factor) > 1:  # The narrower factors start on what is left.
+            residual = residual - 0.8 * np.outer(loadings, loadings) + 0.5 * np.diag(loadings**2)
     for own in higher_order:
-        below = composites[cells.row[own]]
-        values[own] = 0.7 * signs(below @ correlations @ below[0])
-        composites[cells.column[own[0]]] = values[own] @ below
-    values[cells.is_variance] = np.maximum(1 - shares[cells.row[cells.is_variance]], 0.2)
-    together = composites @ correlations @ composites.T
-    scale = np.sqrt(np.maximum(together.diagonal(), 1e-9))
-    among = ~cells.is_path & ~cells.is_variance & (cells.row >= p) & (cells.column >= p)
-    values[among] = 0.7 * (together / np.outer(scale, scale))[cells.row[among], cells.column[among]]
-    return values
+        indicators, factor = composites[cells.row[own]], cells.column[own[0]]
+        values[own] = 0.7 * signs(indicators @ correlations @ indicators[0])
+        composites[factor] = values[own] @ indicators
+    return values, composites, communalities
+
+
+def _principal_axis(correlations: Array) -> Array:
+    """Return one factor's loadings at uniquenesses of .5, with the first loading positive."""
+    values, vectors = np.linalg.eigh(correlations - 0.5 * np.eye(len(correlations)))
+    return vectors[:, -1] * np.sqrt(max(values[-1], 0.1)) * np.copysign(1, vectors[0, -1])
 
 
 def _scales(cells: Cells, standardised: Array, sd: Array) -> Array:
     """Return each variable's SD, negative for a factor that must point against the guess."""
     scales = np.append(sd, np.ones(cells.n_variables - cells.n_items))
-    variances = np.zeros(cells.n_variables)
-    variances[cells.row[cells.is_variance]] = np.nan_to_num(cells.fixed[cells.is_variance])
+    fixed_variances = np.zeros(cells.n_variables)
+    fixed_variances[cells.row[cells.is_variance]] = np.nan_to_num(cells.fixed[cells.is_variance])
     known, waiting = cells.fixed.copy(), list(cells.factors_upwards)
-    while waiting:
-        # A factor may take its scale from another, through loadings that are held equal.
-        for factor in waiting:
-            own = cells.loadings_of(factor)
-            given = own & ~np.isnan(known)
-            if variances[factor] > 0 or given.any():
-                break
-        else:
-            break
+
+    def known_loadings(factor: int) -> Array:
+        return cells.loadings_of(factor) & ~np.isnan(known)
+
+    def can_be_scaled(factor: int) -> bool:
+        return bool(fixed_variances[factor] > 0 or known_loadings(factor).any())
+
+    while (factor := next(filter(can_be_scaled, waiting), None)) is not None:
         waiting.remove(factor)
+        # A standardised loading is the raw one times the factor's SD over the indicator's.
+        given = known_loadings(factor)
         wanted, guessed = known[given] / scales[cells.row[given]], standardised[given]
-        if variances[factor] > 0:
-            size = np.sqrt(variances[factor])
+        if fixed_variances[factor] > 0:
+            size = np.sqrt(fixed_variances[factor])
         else:
             size = max(float(np.linalg.norm(guessed)), 0.1) / np.linalg.norm(wanted)
         scales[factor] = size * signs(wanted @ guessed)
-        for cell in np.flatnonzero(own & cells.is_tied & np.isnan(known) & (standardised != 0)):
+        # Loadings that are held equal pass the scale on to other factors.
+        shared = cells.loadings_of(factor) & cells.is_tied & np.isnan(known)
+        for cell in np.flatnonzero(shared & (standardised != 0)):
             value = standardised[cell] * scales[cells.row[cell]] / scales[factor]
             known[cells.parameter == cells.parameter[cell]] = value
     return scales
