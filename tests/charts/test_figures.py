@@ -5,6 +5,7 @@ from html import unescape
 import numpy as np
 import pandas as pd
 import pytest
+import vl_convert
 
 import factorscope as fs
 from factorscope.charts.labels import LabelSpace
@@ -38,7 +39,7 @@ def assert_shows(shown, expected):
 
 
 @pytest.mark.parametrize("name", MAKERS)
-def test_every_result_describes_itself_and_opens_on_a_figure_that_saves(name, fitted, tmp_path):
+def test_every_result_describes_itself_and_saves_its_figure(name, fitted, tmp_path):
     result = fitted(name)
     sample_size = "N = 2,"
     assert sample_size in repr(result) and sample_size in result._repr_html_()
@@ -48,6 +49,12 @@ def test_every_result_describes_itself_and_opens_on_a_figure_that_saves(name, fi
         )
     svg = unescape(result.save_figure(tmp_path / "figure.svg").read_text(encoding="utf-8"))
     assert "</text>" in svg and "NaN" not in svg and "undefined" not in svg
+
+
+@pytest.mark.parametrize("name", MAKERS)
+def test_every_result_opens_on_a_chart_that_draws(name, fitted):
+    svg = vl_convert.vegalite_to_svg(fitted(name).explore().chart().to_dict(validate=False))
+    assert "</text>" in svg and "NaN" not in svg
 
 
 @pytest.mark.parametrize("name", ["hierarchy", "efa", "vbfa", "items"])
