@@ -192,5 +192,5 @@ def test_a_flagged_factor_without_a_kept_match_is_named():
     assert pruned.verdict.endswith("; m3f2, m5f1, m5f5 have no kept match")
     assert "m5f1 (closest m7f2, r = .84)" in pruned.notes[0]
     for hide in (False, True):
-        footnote = pruned.chart(hide_pruned=hide).to_dict()["datasets"]["footnote"]
+        footnote = pruned._figure(hide_pruned=hide).data["footnote"]
         assert "m5f1 (closest m7f2" in " ".join(line["text"] for line in footnote)
