@@ -76,7 +76,8 @@ def main(argv: Sequence[str] | None = None) -> None:
 
 
 def _report(options: argparse.Namespace) -> None:
-    from factorscope.export.workflow import write_report
+    from factorscope.export.folder import write_report
+    from factorscope.workbench.batch import report_findings
 
     reading = {name: getattr(options, name) for name in ("items", "reverse", "missing_codes")}
     if options.file:
@@ -86,7 +87,7 @@ def _report(options: argparse.Namespace) -> None:
     fitting = {
         name: getattr(options, name) for name in ("k_max", "method", "cor", "missing", "seed")
     }
-    print(write_report(data, options.out, overwrite=options.overwrite, **fitting))
+    print(write_report(lambda: report_findings(data, **fitting), options.out, options.overwrite))
 
 
 def _lab(arguments: list[str]) -> None:

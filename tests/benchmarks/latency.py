@@ -157,7 +157,7 @@ def measure(browser, server, source, k, panel, case):
 
     def between():
         if case.fresh:
-            nb.python("0", "wb._runner.cache.clear(); wb.hierarchy")
+            nb.python("0", "wb.session.runner.cache.clear(); wb.hierarchy")
         bench.settle()
 
     kinds = "tr:nth-child(4) td" if case.control == "grid" else ":is(.noUi-handle, select, input)"

@@ -170,10 +170,10 @@ def test_subjects_follow_the_selection_the_brush_and_the_search(notebook):
     expect(bench.find(".fs-lead")).to_contain_text("m3f2: 500 of 500")
     drawn = bench.settle().marks("subjects", "interval")
     assert len(drawn) == 200
-    nb.python("0", "before = wb.stability_so_far()")
+    nb.python("0", "before = wb.stability")
     bench.drag("top_share", 0.49)
     expect(bench.find(".fs-lead")).to_contain_text("top 25%")
-    assert nb.python("wb.stability_so_far() is before")
+    assert nb.python("wb.stability is before")
 
     nb.page.mouse.move(*bench.point("subjects", {"px": 300, "py": 30}))
     nb.page.mouse.down()

@@ -23,7 +23,7 @@ def test_every_earlier_version_has_a_step():
 def test_a_version_1_file_keeps_its_models_and_choices():
     values = storage.parse(json.dumps(VERSION_1).encode(), [*PUPILS.labels])
     assert values["models"] == VERSION_1["settings"]["models"]
-    chosen = [values[f"chosen_{name}"] for name in ("k_range", "method", "cor", "retention_k")]
+    chosen = [values[name] for name in ("k_range", "method", "cor", "retention_k")]
     assert chosen == [(1, 3), "ml", "pearson", 8]
 
 

@@ -119,7 +119,7 @@ def test_settings_of_format_1_still_open():
     stored, now = (
         json.loads(text)["settings"] for text in (path.read_bytes(), bench.settings_json())
     )
-    assert stored.items() <= {k.removeprefix("chosen_"): v for k, v in now.items()}.items()
+    assert stored.items() <= now.items()
 
 
 @pytest.mark.parametrize(

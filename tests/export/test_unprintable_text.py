@@ -12,7 +12,7 @@ from factorscope.characters import printable
 from factorscope.charts.heatmap import matrix_heatmap
 from factorscope.export.cells import to_csv
 from factorscope.export.figures import render
-from factorscope.workbench.bench import PANELS
+from factorscope.workbench.parts.catalogue import PANELS
 
 CONTROLS = "\x00\x01\x0b\x1b\x7f\x85\ufffe\uffff"
 

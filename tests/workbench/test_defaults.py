@@ -10,10 +10,10 @@ from tests.synthetic import draw, implied, ordinal, simple_structure
 def test_the_workbench_opens_on_the_big_five():
     wb = fs.explore()
     assert (wb.k_range, wb.level, wb.comparability.hierarchy.k_max) == ((1, 5), 5, 7)
-    assert (wb.hierarchy.model.method, wb.efa.model.method, wb.cor) == ("pca", "minres", "pearson")
+    assert (wb.hierarchy.spec.method, wb.efa.spec.method, wb.cor) == ("pca", "minres", "pearson")
     assert {f"m5f{j}" for j in range(1, 6)} <= set(wb.pruning.kept)
     wb.k_range, wb.method = (1, 3), "pca"
-    assert (wb.hierarchy.k_max, wb.efa.model.method) == (3, "pca")
+    assert (wb.hierarchy.k_max, wb.efa.spec.method) == (3, "pca")
     wb.k_range = None
     assert wb.hierarchy.k_max == 5
 

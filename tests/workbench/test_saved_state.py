@@ -11,7 +11,7 @@ CELLS = [
 table = fs.simulate(n_factors=2, items_per_factor=4).responses.rename(index="person{}".format)
 wb = fs.explore(table, k_range=(1, 2), n_splits=10, n_boot=20, criteria="map", panel="Subjects")
 wb""",
-    """from factorscope.workbench.bench import PANELS
+    """from factorscope.workbench.parts.catalogue import PANELS
 for title in [*PANELS, "Subjects"]:
     wb.pin("level")
     wb.panel = title

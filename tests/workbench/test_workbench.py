@@ -1,3 +1,8 @@
+import re
+import subprocess
+import sys
+from pathlib import Path
+
 import pytest
 from numpy.testing import assert_allclose
 
@@ -63,3 +68,47 @@ def test_a_result_opens_its_own_panel(bfi):
     wb = result.explore()
     assert wb.panel == "Replication"
     assert_allclose(wb.comparability.summary, result.summary)
+
+
+def test_every_documented_name_is_listed(wb):
+    page = (Path(__file__).parents[2] / "docs/workbench.md").read_text("utf-8")
+    first_cells = re.findall(r"^\| (`.*?) \|", page.partition("## From Python")[2], re.MULTILINE)
+    names = set(re.findall(r"`(\w+)`", " ".join(first_cells)))
+    assert len(names) > 40 and names | {"pin", "pruning", "save_script"} <= set(dir(wb))
+    with pytest.raises(AttributeError, match="hierarchy"):
+        _ = wb.heirarchy
+
+
+def test_a_snapshot_brings_back_data_settings_and_names(wb, bfi):
+    wb.names, wb.reverse, wb.soft_anchor = {"m5f1": "Calm"}, ["A1"], 0.7
+    wb.propose_q()
+    before, stored, data = wb.session.snapshot(), wb.settings_json(), wb.data
+    wb.soft_anchor, wb.data, wb.method = 0.9, bfi.responses.drop(columns=["N4", "N5"]), "ml"
+    assert wb.hierarchy.names != {"m5f1": "Calm"}
+    wb.session.restore(before)
+    assert wb.settings_json() == stored and wb.data is data
+
+
+def test_a_session_needs_no_widget_library():
+    code = (
+        "import sys, factorscope as fs; from factorscope.workbench.session import Session\n"
+        "Session(fs.datasets.holzinger(), k_range=(1, 2)).get('pruning'); print(*sys.modules)"
+    )
+    loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
+    assert "traitlets" in loaded and not loaded & {"ipywidgets", "anywidget"}
+
+
+def test_the_playground_follows_its_truth():
+    play = fs.playground(n_factors=2)
+    play.n_factors = 4
+    assert (play.k_range, play.truth.loadings.shape, play.efa.loadings.shape) == (
+        (1, 4),
+        (20, 4),
+        (20, 4),
+    )
+    quiz = fs.playground(hide_truth=True, seed=3)
+    answers = quiz.data.responses
+    with pytest.raises(fs.DataError, match="hidden"):
+        _ = quiz.truth
+    quiz.reveal()
+    assert len(quiz.truth.phi) == quiz.n_factors and quiz.data.responses.equals(answers)

@@ -29,10 +29,7 @@ def app_notebook(file: Path | None, folder: Path) -> Path:
 
     source = _BUNDLED if file is None else read(file).origin
     cell = nbformat.v4.new_code_cell(
-        "import factorscope as fs\n"
-        "from factorscope.workbench.widgets.catch_up import CatchUp\n"
-        f"wb = fs.explore({source})\n"
-        "display(wb.widget, CatchUp(wb.widget))"
+        f"import factorscope as fs\nwb = fs.explore({source})\ndisplay(wb.widget)"
     )
     kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
     nbformat.write(

@@ -1,9 +1,9 @@
-"""The workbench: the state, with a header and a tab for each panel."""
+"""The workbench: a session, with a header and a tab for each panel."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from uuid import uuid4
 
 import ipywidgets as ui
@@ -11,42 +11,31 @@ import traitlets
 from IPython.display import display
 
 from factorscope.charts.figure import Figure
+from factorscope.data.source import DataLike
 from factorscope.errors import check_choice
-from factorscope.export.documents import render_tables
+from factorscope.export.documents import render_tables, save_tables
 from factorscope.export.figures import render, save_figure
+from factorscope.export.files import write_atomically
 from factorscope.export.findings import Findings
 from factorscope.export.page import slider_page
 from factorscope.export.report import report
 from factorscope.export.scores import scores_csv
 from factorscope.export.script import script
-from factorscope.workbench.exporting import Exporting
-from factorscope.workbench.panels.compare import ComparePanel
-from factorscope.workbench.panels.data import DataPanel
-from factorscope.workbench.panels.design import DesignPanel
-from factorscope.workbench.panels.hierarchy import HierarchyPanel
-from factorscope.workbench.panels.loadings import LoadingsPanel
 from factorscope.workbench.panels.panel import Panel
-from factorscope.workbench.panels.replication import ReplicationPanel
-from factorscope.workbench.panels.retention import RetentionPanel
-from factorscope.workbench.panels.subjects import SubjectsPanel
+from factorscope.workbench.runtime.readers import NonWaitingReader, Reader, StillReader
+from factorscope.workbench.runtime.screen import Screen
+from factorscope.workbench.session import Session
+from factorscope.workbench.widgets.catch_up import CatchUp
 from factorscope.workbench.widgets.controls import Styles, column, styled
 from factorscope.workbench.widgets.export_menu import ExportMenu
 from factorscope.workbench.widgets.header import Header
 from factorscope.workbench.widgets.still import Still
 
-PANELS: dict[str, Callable[[Exporting], Panel]] = {
-    "Data": DataPanel,
-    "How many": RetentionPanel,
-    "Replication": ReplicationPanel,
-    "Hierarchy": HierarchyPanel,
-    "Loadings": LoadingsPanel,
-    "Subjects": SubjectsPanel,
-    "Design": DesignPanel,
-    "Compare": ComparePanel,
-}
+if TYPE_CHECKING:
+    import altair as alt
 
 
-class Workbench(Exporting):
+class Workbench:
     """Linked panels over one data set. Every setting and result is also an attribute.
 
     Examples
@@ -58,55 +47,117 @@ class Workbench(Exporting):
     5
     """
 
-    panel = traitlets.Unicode("Hierarchy", help="The title of the panel in view.")
-
-    def __init__(
-        self, data: Any, *, panels: Sequence[str] = tuple(PANELS), **settings: Any
-    ) -> None:
-        for title in panels:
-            check_choice("A panel", title, PANELS)
-        self._titles = list(panels)
-        first = "Hierarchy" if "Hierarchy" in panels else panels[0]
-        super().__init__(data, **{"panel": first, **settings})
+    def __init__(self, data: DataLike, *, panel: str | None = None, **settings: Any) -> None:
+        self._session = session = Session(data, **settings)
+        self._titles = titles = list(session.panels)
+        self._title = panel or ("Hierarchy" if "Hierarchy" in titles else titles[0])
+        check_choice("panel", self._title, titles)
         self._panels: dict[str, Panel] = {}
         self._header = Header(
-            self,
-            summarise=len(panels) > 1 or first == "Hierarchy",
+            session,
+            summarise=len(titles) > 1 or self._title == "Hierarchy",
             menu=ExportMenu(self._download, self.load_settings),
         )
-        self._tabs = ui.Tab([ui.Box() for _ in panels], titles=self._titles)
-        styled(self._tabs, "tabs" if len(panels) > 1 else "alone")
-        self._tabs.selected_index = self._titles.index(self.panel)
+        self._tabs = ui.Tab([ui.Box() for _ in titles], titles=titles)
+        styled(self._tabs, "tabs" if len(titles) > 1 else "alone")
+        self._tabs.selected_index = titles.index(self._title)
         self._tabs.observe(self._switch, "selected_index")
         self._widget = column(Styles(), self._header.widget, self._tabs, style="workbench")
+        self._widget.children += (CatchUp(self._widget),)
         live_class = f"fs-{uuid4().hex}"
         self._widget.add_class(live_class)
         self._still = Still(live_class)
-        self.on_redraw(self._paint)
+        self._screen = Screen(session.runner, session.lock, self._paint)
+        session.listeners.append(self._screen.redraw)
         self.redraw()
 
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return self._session.get(name)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if name.startswith("_") or name == "panel":
+            super().__setattr__(name, value)
+        else:
+            self._session.set(name, value)
+
+    def __dir__(self) -> Iterable[str]:
+        return [*super().__dir__(), *self._session.names]
+
     @property
-    def widget(self) -> Any:
+    def session(self) -> Session:
+        """The settings and results, without the widgets."""
+        return self._session
+
+    @property
+    def widget(self) -> ui.Widget:
         """The ipywidgets container, to place inside other widgets."""
         return self._widget
 
-    def chart(self) -> Any:
+    @property
+    def panel(self) -> str:
+        """The title of the panel in view."""
+        return self._title
+
+    @panel.setter
+    def panel(self, title: str) -> None:
+        check_choice("panel", title, self._titles)
+        with self._session.together():
+            self._title = title
+
+    def redraw(self) -> None:
+        """Bring the screen up to date."""
+        self._screen.redraw()
+
+    def chart(self) -> "alt.TopLevelMixin":
         """Return the main figure of the panel in view as an Altair chart."""
-        return self._complete_figure().chart()
+        return self._figure().chart()
+
+    def findings(self, *asked: str) -> Findings:
+        """Gather the main results, and those of every panel that has been in view."""
+        return self._session.findings(*self._panels, *asked)
 
     def save_figure(self, path: str | PathLike[str], **printing: Any) -> Path:
         """Save the main figure of the panel in view, with the options of `Result.save_figure`."""
-        return save_figure(self._complete_figure(), path, **printing)
+        return save_figure(self._figure(), path, **printing)
 
-    def findings(self, *extras: str) -> Findings:
-        """Gather the main results, and those of every panel that has been in view."""
-        return super().findings(*self._panels, *extras)
+    def save_report(self, path: str | PathLike[str], *, subjects: bool = False) -> Path:
+        """Save one offline HTML page. It lists single subjects only with `subjects`."""
+        return _save(path, self._report(subjects))
+
+    def save_page(self, path: str | PathLike[str]) -> Path:
+        """Save the hierarchy and replication views as one offline page whose sliders work."""
+        return _save(path, self._slider_page())
+
+    def save_tables(self, path: str | PathLike[str]) -> Path:
+        """Save all tables in APA style as .xlsx, .docx or .tex."""
+        return save_tables(self.findings().found, path)
+
+    def save_scores(self, path: str | PathLike[str]) -> Path:
+        """Save the scores on every factor of the hierarchy, or of a lone panel's fit, as CSV."""
+        return self._session.scored().save_scores(path)
+
+    def save_script(self, path: str | PathLike[str]) -> Path:
+        """Save a Python script that gives these results again."""
+        return _save(path, script(self.findings()).encode())
+
+    def save_settings(self, path: str | PathLike[str]) -> Path:
+        """Save the settings, names, designs and pinned models as JSON, without any data."""
+        return _save(path, self.settings_json())
+
+    def settings_json(self) -> bytes:
+        """Return what `save_settings` writes."""
+        return self._session.settings_json()
+
+    def load_settings(self, source: str | PathLike[str] | bytes) -> None:
+        """Apply saved settings: all of them or, if one is wrong, none."""
+        self._session.load_settings(source)
 
     def close(self) -> None:
         """Stop all work, free the cached results and take the workbench off the page."""
-        self._painters.clear()
-        self.redraw()
-        self._runner.cache.clear()
+        self._screen.close()
+        self._session.runner.cache.clear()
         self._widget.close()
 
     def __repr__(self) -> str:
@@ -115,22 +166,23 @@ class Workbench(Exporting):
     def _ipython_display_(self) -> None:
         bundle = {**self._widget._repr_mimebundle_(), "text/plain": repr(self)}
         display(bundle, raw=True)
-        self._still.show(self._figure)
+        self._still.show(self._still_figure)
         self.redraw()  # What is ready must not wait for the end of Run All.
 
-    @traitlets.validate("panel")
-    def _known_panel(self, proposal: traitlets.Bunch) -> str:
-        check_choice("panel", proposal.value, self._titles)
-        return proposal.value
+    def _report(self, subjects: bool) -> bytes:
+        return report(self.findings("Subjects") if subjects else self.findings(), subjects)
+
+    def _slider_page(self) -> bytes:
+        return slider_page(self._session.findings(only=["Replication", "Hierarchy"]))
 
     def _download(self, what: str, kind: str, subjects: bool, **printing: Any) -> bytes:
         makers: dict[str, Callable[[], bytes]] = {
-            "figure": lambda: render(self._complete_figure(), kind, **printing),
-            "tables": lambda: render_tables(self.findings().results.values(), kind),
-            "scores": lambda: scores_csv(self.hierarchy),
-            "report": lambda: report(self.findings(*["Subjects"] * subjects), subjects),
+            "figure": lambda: render(self._figure(), kind, **printing),
+            "tables": lambda: render_tables(self.findings().found, kind),
+            "scores": lambda: scores_csv(self._session.scored()),
+            "report": lambda: self._report(subjects),
             "analysis": lambda: script(self.findings()).encode(),
-            "sliders": lambda: slider_page(self.findings()),
+            "sliders": self._slider_page,
             "settings": self.settings_json,
         }
         return makers[what]()
@@ -139,21 +191,22 @@ class Workbench(Exporting):
         if change.new is not None:
             self.panel = self._titles[change.new]
 
-    def _figure(self) -> Figure:
-        return self._panels[self.panel].figure().unselected()
+    def _figure(self, read: Reader | None = None) -> Figure:
+        return self._panels[self._title].figure(read or self._session.waiting).unselected()
 
-    def _complete_figure(self) -> Figure:
-        for task in self._wanted:
-            self._runner.wait(task)
-        return self._figure()
+    def _still_figure(self) -> Figure:
+        return self._figure(StillReader(self._session.runner))
 
-    def _paint(self) -> None:
-        index = self._titles.index(self.panel)
-        if self.panel not in self._panels:  # Built on first view, so that opening is quick.
-            self._panels[self.panel] = PANELS[self.panel](self)
-            self._tabs.children[index].children = [self._panels[self.panel].widget]
+    def _paint(self, read: NonWaitingReader) -> None:
+        title, index = self._title, self._titles.index(self._title)
+        if title not in self._panels:  # Built on first view, so that opening is quick.
+            self._panels[title] = self._session.panels[title].panel()
+            self._tabs.children[index].children = [self._panels[title].widget]
         self._tabs.selected_index = index
-        self._panels[self.panel].refresh()
-        with self.in_background():
-            self._header.refresh()
-        self._still.update_later(self._figure if self.progress is None else None)
+        self._panels[title].refresh(read)
+        self._header.refresh(read)
+        self._still.update_later(self._still_figure if read.progress is None else None)
+
+
+def _save(path: str | PathLike[str], content: bytes) -> Path:
+    return write_atomically(Path(path).expanduser(), content)

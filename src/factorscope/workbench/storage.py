@@ -2,40 +2,33 @@
 
 import json
 from collections.abc import Callable
-from typing import Any
-
-import pandas as pd
-from traitlets import TraitError
 
 from factorscope.errors import DataError, listing
 from factorscope.models.measurement import marked_factors
 from factorscope.models.syntax import quoted, read
-from factorscope.workbench.settings import CHOSEN, Settings
+from factorscope.workbench.part import Part, Values
+from factorscope.workbench.parts.catalogue import PANELS
+from factorscope.workbench.parts.shared import Shared
 
 FORMAT, VERSION = "factorscope-settings", 2
-_NOT_STORED = ("data", "subjects")
+_PARTS: list[type[Part]] = [Shared, *PANELS.values()]
+_STORED = {
+    name: setting for part in _PARTS for name, setting in part.settings().items() if setting.stored
+}
 _MAX_BYTES = 32 * 2**20
 
 
-def dump(state: Settings) -> bytes:
-    """Return every setting, with the item names that they were made for."""
-    values = {
-        name: getattr(state, name) for name in Settings.class_traits() if name not in _NOT_STORED
+def dump(values: Values, items: list[str]) -> bytes:
+    """Return the settings that are stored, with the item names that they were made for."""
+    settings = {
+        name: None if values[name] is None else _STORED[name].to_json(values[name])
+        for name in sorted(_STORED)
     }
-    if values["q_scores"] is not None:
-        values["q_scores"] = json.loads(
-            pd.DataFrame(values["q_scores"]).to_json(orient="split", double_precision=15)
-        )
-    stored = {
-        "format": FORMAT,
-        "version": VERSION,
-        "items": list(state.data.labels),
-        "settings": values,
-    }
+    stored = {"format": FORMAT, "version": VERSION, "items": items, "settings": settings}
     return json.dumps(stored, ensure_ascii=False, indent=1).encode()
 
 
-def parse(content: bytes, columns: list[str]) -> dict[str, Any]:
+def parse(content: bytes, columns: list[str]) -> Values:
     """Return stored settings, all checked, for data that have these columns."""
     try:
         stored = json.loads(content) if len(content) <= _MAX_BYTES else None
@@ -50,7 +43,7 @@ def parse(content: bytes, columns: list[str]) -> dict[str, Any]:
             f" {VERSION}. Upgrade factorscope."
         )
     try:
-        values, trial = dict(stored["settings"]), Settings()
+        values = dict(stored["settings"])
         for older in range(int(stored["version"]), VERSION):
             values = _MIGRATIONS[older](values)
         if absent := [item for item in stored["items"] if item not in columns]:
@@ -58,27 +51,37 @@ def parse(content: bytes, columns: list[str]) -> dict[str, Any]:
                 f"The settings are for data with the items {listing(absent)}. Open those data"
                 " first."
             )
-        if values.get("q_scores") is not None:
-            values["q_scores"] = pd.DataFrame(**values["q_scores"])
-        for name, value in values.items():
-            if name in _NOT_STORED or not trial.has_trait(name):
-                raise DataError(f"The file has the unknown setting {name!r}.")
-            setattr(trial, name, value)
+        return {name: _checked(name, value) for name, value in values.items()}
     except DataError:
         raise
-    except (KeyError, TypeError, ValueError, TraitError) as error:
+    except (KeyError, TypeError, ValueError) as error:
         raise DataError(f"The settings file is damaged: {error!r}.") from None
-    return {name: getattr(trial, name) for name in values}
 
 
-def _from_version_1(values: dict[str, Any]) -> dict[str, Any]:
+def _checked(name: str, value: object) -> object:
+    if name not in _STORED:
+        raise DataError(f"The file has the unknown setting {name!r}.")
+    setting = _STORED[name]
+    return setting.checked(None if value is None else setting.from_json(value))
+
+
+def _from_version_1(values: Values) -> Values:
     """Write out what version 1 implies.
 
-    None of its settings is automatic, so each stored value is the user's choice. And a factor's
-    variance is 1 even beside a fixed loading.
+    Options that it could not store had fixed values. And a factor's variance is 1 even beside a
+    fixed loading. Its `k_range`, `method`, `cor` and `retention_k` are never null, so none of
+    them becomes automatic.
     """
-    choices = ("k_range", "method", "cor", "retention_k")
-    values = {CHOSEN + name if name in choices else name: value for name, value in values.items()}
+    implied: Values = {
+        "k_max": None,
+        "profile_design": None,
+        "stability_rotation": None,
+        "min_congruence": 0.85,
+        "margin": 0.1,
+        "sweep_range": None,
+        "tuning": {},
+    }
+    values = implied | values
     if "models" in values:
         values["models"] = {
             name: _with_unit_variances(model) if isinstance(model, str) else model
@@ -98,4 +101,4 @@ def _with_unit_variances(model: str) -> str:
 
 
 # Each step takes the settings of its version to those of the next.
-_MIGRATIONS: dict[int, Callable[[dict[str, Any]], dict[str, Any]]] = {1: _from_version_1}
+_MIGRATIONS: dict[int, Callable[[Values], Values]] = {1: _from_version_1}

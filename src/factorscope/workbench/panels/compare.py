@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from functools import partial
 from html import escape
-from typing import Any
 
 import ipywidgets as ui
 
@@ -13,10 +12,12 @@ from factorscope.charts.figure import Figure
 from factorscope.charts.model_comparison import comparison_figure
 from factorscope.charts.paths import cfa_figure
 from factorscope.errors import DataError
+from factorscope.export.html import text_table
 from factorscope.models.measurement import VARIANTS
 from factorscope.text import decimal
 from factorscope.workbench.panels.panel import Panel
-from factorscope.workbench.state import State
+from factorscope.workbench.parts.compare import ComparePart
+from factorscope.workbench.runtime.readers import Reader
 from factorscope.workbench.widgets.chart_host import ChartHost
 from factorscope.workbench.widgets.controls import (
     Menu,
@@ -26,14 +27,14 @@ from factorscope.workbench.widgets.controls import (
     html,
     row,
     styled,
-    table_html,
     toggle,
 )
 
 
 class ComparePanel(Panel):
-    def __init__(self, state: State) -> None:
-        self._nesting = ChartHost("nesting", partial(setattr, state, "selected_model"))
+    def __init__(self, part: ComparePart) -> None:
+        self._part = part
+        self._nesting = ChartHost("nesting", partial(setattr, part, "selected_model"))
         self._criteria, self._paths, self._residuals = map(
             ChartHost, ("criteria", "paths", "residuals")
         )
@@ -54,13 +55,13 @@ class ComparePanel(Panel):
             ),
             "syntax",
         )
-        self._menu, self._showing = Menu(state, "selected_model", "Model"), ""
+        self._menu, self._showing = Menu(part, "selected_model", "Model"), ""
 
-        def action(label: str, explanation: str, act: Callable[[], Any]) -> Any:
+        def action(label: str, explanation: str, act: Callable[[], None]) -> ui.Widget:
             return button(label, explanation, partial(self._try, act))
 
         def pin(what: str) -> None:
-            state.pin(self._syntax.value if what == "syntax" else what, self._name.value.strip())
+            part.pin(self._syntax.value if what == "syntax" else what, self._name.value.strip())
             self._name.value = ""
 
         self._for_selected = column(
@@ -70,13 +71,13 @@ class ComparePanel(Panel):
                     action(
                         kind,
                         f"Pin the {kind} variant of this model.",
-                        partial(state.pin_variant, kind),
+                        partial(part.pin_variant, kind),
                     )
                     for kind in VARIANTS
                 ),
-                action("Remove", "Unpin this model.", state.unpin),
+                action("Remove", "Unpin this model.", part.unpin),
             ),
-            toggle(state, "robust", "Robust to non-normal items"),
+            toggle(part, "robust", "Robust to non-normal items"),
         )
         editor = column(
             self._name,
@@ -108,28 +109,28 @@ class ComparePanel(Panel):
             self._sentences,
             row(self._nesting, self._criteria, self._paths, self._residuals, style="gallery"),
         )
-        super().__init__(state, [], self._views, editor=editor)
+        super().__init__([], self._views, editor=editor)
 
-    def draw(self) -> str:
-        state = self.state
-        for part in (self._views, self._for_selected):
-            part.layout.display = None if state.models else "none"
-        if not state.models:
+    def draw(self, read: Reader) -> str:
+        part = self._part
+        for box in (self._views, self._for_selected):
+            box.layout.display = None if part.models else "none"
+        if not part.models:
             return "Pin a level, a design or some syntax; then add its variants to compare them."
-        self._menu.offer({name: name for name in state.models})
-        chosen = state.models.get(state.selected_model)
+        self._menu.offer({name: name for name in part.models}, part.selected_model)
+        chosen = part.chosen
         if isinstance(chosen, str) and chosen != self._showing:
             self._syntax.value = self._showing = chosen
-        result, refused = state.comparison_and_refusals
+        result, refused = part.comparison_and_refusals(read)
         self.notes = [f"{name} could not be fitted. {why}" for name, why in refused.items()]
         self._table.value = _table(result)
         self._sentences.value = "".join(
-            f"<p>{escape(text)}</p>" for text in _sentences(result, state.selected_model)
+            f"<p>{escape(text)}</p>" for text in _sentences(result, part.selected_model)
         )
         several = len(result.fits) > 1
-        self._nesting.show(self.figure() if several else None)
+        self._nesting.show(self.figure(read) if several else None)
         self._criteria.show(comparison_figure(result, view="criteria") if several else None)
-        fit = result.fits.get(state.selected_model)
+        fit = result.fits.get(part.selected_model or "")
         # An exploratory fit has no paths worth drawing: every item loads on every factor.
         self._paths.show(
             cfa_figure(fit) if isinstance(fit, Cfa) and isinstance(chosen, str) else None
@@ -141,10 +142,10 @@ class ComparePanel(Panel):
         best = " and ".join(ranked.index[ranked < 0.01])
         return f"BIC favours {best}; only nested models can be tested against each other."
 
-    def figure(self) -> Figure:
-        return comparison_figure(self.state.comparison, selected=self.state.selected_model)
+    def figure(self, read: Reader) -> Figure:
+        return comparison_figure(self._part.comparison(read), selected=self._part.selected_model)
 
-    def _try(self, act: Callable[[], Any]) -> None:
+    def _try(self, act: Callable[[], None]) -> None:
         try:
             act()
             self._refusal.value = ""
@@ -178,4 +179,4 @@ def _table(result: Comparison) -> str:
         for name, m in result.table.iterrows()
     ]
     headings = [f"{kind}χ²", "df", f"{kind}RMSEA", f"{kind}CFI", "SRMR", "ΔAIC", "ΔBIC"]
-    return table_html(["Model", *headings, ""], rows)
+    return text_table(["Model", *headings, ""], rows)

@@ -5,8 +5,9 @@ import pandas as pd
 from factorscope.charts.figure import Figure
 from factorscope.charts.heatmap import matrix_heatmap
 from factorscope.charts.items import items_figure
-from factorscope.workbench.exporting import Exporting
 from factorscope.workbench.panels.panel import Panel
+from factorscope.workbench.parts.data import DataPart
+from factorscope.workbench.runtime.readers import Reader
 from factorscope.workbench.widgets.chart_host import ChartHost
 from factorscope.workbench.widgets.controls import row
 from factorscope.workbench.widgets.item_picker import ItemPicker
@@ -15,15 +16,16 @@ _MOST_ITEMS = 300
 
 
 class DataPanel(Panel):
-    def __init__(self, state: Exporting) -> None:
+    def __init__(self, part: DataPart) -> None:
+        self._part = part
         self._items, self._matrix = ChartHost("items"), ChartHost("correlations")
-        self._picker = ItemPicker(state)
+        self._picker = ItemPicker(part.shared)
         body = row(self._items, self._matrix, style="gallery")
-        super().__init__(state, [], body, editor=self._picker.widget)
+        super().__init__([], body, editor=self._picker.widget)
 
-    def draw(self) -> str:
+    def draw(self, read: Reader) -> str:
         self._picker.draw()
-        result = self.state.item_check
+        result = self._part.item_check(read)
         self.notes = [*getattr(result.source, "notes", ()), *result.notes]
         drawable = len(result.items) <= _MOST_ITEMS
         self._items.show(items_figure(result) if drawable else None)
@@ -40,5 +42,5 @@ class DataPanel(Panel):
             return f"{result.verdict}."
         return f"{result.verdict}. A KMO above .60 means that the items share enough to factor."
 
-    def figure(self) -> Figure:
-        return items_figure(self.state.item_check)
+    def figure(self, read: Reader) -> Figure:
+        return items_figure(self._part.item_check(read))

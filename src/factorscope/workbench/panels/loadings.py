@@ -8,30 +8,34 @@ from factorscope.core.exploratory.rotation import OBLIQUE, ROTATE
 from factorscope.errors import plural
 from factorscope.text import fit_line
 from factorscope.workbench.panels.panel import Panel
-from factorscope.workbench.state import State
+from factorscope.workbench.parts.loadings import LoadingsPart
+from factorscope.workbench.runtime.readers import Reader
 from factorscope.workbench.widgets.chart_host import ChartHost
 from factorscope.workbench.widgets.controls import Menu, choice, row, slider
 
 
 class LoadingsPanel(Panel):
-    def __init__(self, state: State) -> None:
+    def __init__(self, part: LoadingsPart) -> None:
+        self._part = part
         self._chart, self._phi = ChartHost("loadings"), ChartHost("factor-correlations")
-        self._level = Menu(state, "level", "Level")
-        cut = slider(state, "loading_cut", "Bold from", 0, 1, 0.01)
+        self._level = Menu(part, "level", "Level", "The level whose loadings are shown.")
+        cut = slider(part, "loading_cut", "Bold from", 0, 1, 0.01)
         self._chart.follow("cut", cut)
-        rotation = choice(state, "efa_rotation", "Rotation", {name: name for name in ROTATE})
+        rotation = choice(part, "efa_rotation", "Rotation", {name: name for name in ROTATE})
         body = row(self._chart, self._phi, style="gallery")
-        super().__init__(state, [self._level.widget, rotation, cut], body)
+        super().__init__([self._level.widget, rotation, cut], body)
 
-    def draw(self) -> str:
-        self._level.offer({k: plural(k, "factor") for k in range(1, self.state.k_range[1] + 1)})
-        result = self.state.efa
-        self._chart.show(self.figure())
-        oblique = result.model.rotation in OBLIQUE and len(result.factors) > 1
+    def draw(self, read: Reader) -> str:
+        shared = self._part.shared
+        levels = {k: plural(k, "factor") for k in range(1, shared.levels(read)[1] + 1)}
+        self._level.offer(levels, shared.level(read))
+        result = self._part.efa(read)
+        self._chart.show(self.figure(read))
+        oblique = result.spec.rotation in OBLIQUE and len(result.factors) > 1
         self._phi.show(
             matrix_heatmap(result.phi, caption="Factor correlations") if oblique else None
         )
-        k, method = len(result.factors), result.model.method
+        k, method = len(result.factors), result.spec.method
         factors = plural(k, "principal component")
         if method != "pca":
             factors = f"{plural(k, 'common factor')} by {METHODS[method]}"
@@ -43,5 +47,5 @@ class LoadingsPanel(Panel):
             f" rotation; {fit_line(result.fit)}."
         )
 
-    def figure(self) -> Figure:
-        return efa_figure(self.state.efa, cut=self.state.loading_cut)
+    def figure(self, read: Reader) -> Figure:
+        return efa_figure(self._part.efa(read), cut=self._part.loading_cut)

@@ -3,34 +3,37 @@
 from factorscope.charts.figure import Figure
 from factorscope.charts.replication import replication_figure
 from factorscope.workbench.panels.panel import Panel
-from factorscope.workbench.state import State
+from factorscope.workbench.parts.hierarchy import HierarchyPart
+from factorscope.workbench.parts.replication import ReplicationPart
+from factorscope.workbench.runtime.readers import Reader
 from factorscope.workbench.widgets.chart_host import ChartHost
 from factorscope.workbench.widgets.controls import Menu, row, slider
 from factorscope.workbench.widgets.factor_card import FactorCard
 
 
 class ReplicationPanel(Panel):
-    def __init__(self, state: State) -> None:
-        self._card = FactorCard(state)
+    def __init__(self, part: ReplicationPart) -> None:
+        self._part = part
+        self._card = FactorCard(part.session)
         self._chart = ChartHost("replication", self._card.select)
-        self._by = Menu(state, "by", "Compare")
-        threshold = slider(state, "replication_threshold", "Threshold", 0.5, 1, 0.01)
+        self._by = Menu(part, "by", "Compare")
+        threshold = slider(part, "replication_threshold", "Threshold", 0.5, 1, 0.01)
         self._chart.follow("threshold", threshold)
         body = row(self._chart, self._card.widget, style="split")
-        super().__init__(state, [threshold, self._by.widget], body)
+        super().__init__([threshold, self._by.widget], body)
 
-    def draw(self) -> str:
-        state = self.state
-        pairs = {name: f"groups of {name}" for name, n in state.group_counts.items() if n == 2}
-        self._by.offer({None: "random halves", **pairs})
-        self._chart.show(self.figure())
-        result = state.get(state.replication_task, partial=True)
-        self._card.draw(state.pruning, result)
-        if state.finished_replication is None:
-            return (
-                f"So far {result.n_splits} of {state.n_splits} splits; the rest are on their way."
-            )
-        threshold = state.replication_threshold
+    def draw(self, read: Reader) -> str:
+        part = self._part
+        pairs = {
+            name: f"groups of {name}" for name, n in part.shared.group_counts.items() if n == 2
+        }
+        self._by.offer({None: "random halves", **pairs}, part.by)
+        self._chart.show(self.figure(read))
+        result = read.so_far(part.spec(read))
+        self._card.draw(read, part.session.part(HierarchyPart).pruning(read), result)
+        if part.if_finished(read) is None:
+            return f"So far {result.n_splits} of {part.n_splits} splits; the rest are on their way."
+        threshold = part.replication_threshold
         floor = result.floor(threshold)
         where = f"between {result.groups}" if result.groups else "between random halves of the rows"
         if not floor:
@@ -44,12 +47,8 @@ class ReplicationPanel(Panel):
             text += f"; {support:.0%} of redraws of these splits say the same"
         return f"{text}."
 
-    def figure(self) -> Figure:
-        state = self.state
-        result = state.get(state.replication_task, partial=True)
+    def figure(self, read: Reader) -> Figure:
+        part = self._part
         return replication_figure(
-            state.named(result),
-            threshold=state.replication_threshold,
-            k_min=state.k_range[0],
-            selected=state.selected,
+            part.comparability(read), **part.view(read), selected=part.shared.selected
         )

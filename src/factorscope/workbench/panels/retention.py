@@ -4,30 +4,38 @@ import ipywidgets as ui
 
 from factorscope.analyses.retention import CRITERIA
 from factorscope.charts.figure import Figure
-from factorscope.charts.retention import retention_figure
+from factorscope.charts.retention import profile_figure, retention_figure
 from factorscope.workbench.panels.panel import Panel
-from factorscope.workbench.state import State
+from factorscope.workbench.parts.retention import RetentionPart
+from factorscope.workbench.runtime.readers import Reader
 from factorscope.workbench.widgets.chart_host import ChartHost
-from factorscope.workbench.widgets.controls import AutomaticSlider, slider, ticks
+from factorscope.workbench.widgets.controls import AutomaticSlider, row, slider, ticks
 
 _SHORT = {**CRITERIA, "pa_pc": "Parallel, components", "pa_fa": "Parallel, factors"}
 
 
 class RetentionPanel(Panel):
-    def __init__(self, state: State) -> None:
+    def __init__(self, part: RetentionPart) -> None:
+        self._part = part
         self._chart = ChartHost("retention", self._deepen)
-        self._limit = AutomaticSlider(state, "retention_k", "Up to", ui.IntSlider(min=1, max=20))
-        controls = [
-            self._limit.widget,
-            slider(state, "n_iter", "Random data sets", 50, 2000, 50),
-            ticks(state, "criteria", _SHORT),
-        ]
-        super().__init__(state, controls, self._chart)
+        self._limit = AutomaticSlider(part, "retention_k", "Up to", ui.IntSlider(min=1, max=20))
+        self._options = row(
+            slider(part, "n_iter", "Random data sets", 50, 2000, 50),
+            ticks(part, "criteria", _SHORT),
+        )
+        super().__init__([self._limit.widget, self._options], self._chart)
 
-    def draw(self) -> str:
-        self._limit.show(self.state.retention_k, 20)
-        result = self.state.retention_so_far()
-        self._chart.show(retention_figure(result, selected=self.state.k_range[1]))
+    def draw(self, read: Reader) -> str:
+        part = self._part
+        self._limit.show(part.limit(read), 20)
+        self._options.layout.display = None if part.profile_design is None else "none"
+        if part.profile_design is not None:
+            profile = part.profile(read)
+            self._chart.show(profile_figure(profile))
+            self.notes = profile.notes
+            return "The lower the misfit, the better that number of factors reproduces the data."
+        result = part.retention(read)
+        self._chart.show(retention_figure(result, selected=part.shared.levels(read)[1]))
         self.notes = [note for note in result.notes if note not in map(str, result.sample.cautions)]
         if result.recommendation is None:
             return "Simulating random data to compare with."
@@ -36,8 +44,11 @@ class RetentionPanel(Panel):
             " number to take the hierarchy down to it."
         )
 
-    def figure(self) -> Figure:
-        return retention_figure(self.state.retention_so_far())
+    def figure(self, read: Reader) -> Figure:
+        if self._part.profile_design is not None:
+            return profile_figure(self._part.profile(read))
+        return retention_figure(self._part.retention(read))
 
     def _deepen(self, k: int) -> None:
-        self.state.k_range = (min(self.state.k_range[0], k), k)
+        shared = self._part.shared
+        shared.k_range = (min(shared.k_range[0], k) if shared.k_range else 1, k)

@@ -1,62 +1,51 @@
-"""Results by the call that made them, within a memory budget."""
+"""Results by the spec that made them, within a memory budget."""
 
 import threading
-from collections import OrderedDict
-from collections.abc import Callable
 from functools import partial
-from typing import Any
+from operator import itemgetter
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
+from cachetools import LRUCache
 
-# A function and its hashable arguments. It is called with the cache in front of them.
-Task = tuple[Any, ...]
+from factorscope.analyses.result import Result
+from factorscope.analyses.sample import Sample
+from factorscope.analyses.spec import Computer, Spec
+from factorscope.data.source import Source
+
+R = TypeVar("R")
 
 
-class Cache:
+class Cache(Computer):
     """Keeps the most recently used results, up to a count and a total size."""
 
-    def __init__(self, max_entries: int = 200, max_bytes: int = 1024 * 2**20) -> None:
-        self._max_entries, self._max_bytes = max_entries, max_bytes
-        self._entries: OrderedDict[Task, tuple[Any, int]] = OrderedDict()
+    stepwise = True
+
+    def __init__(self, max_entries: int = 400, max_bytes: int = 1024 * 2**20) -> None:
+        # Each entry is charged at least its share of the budget, which bounds the count too.
+        self._least, self._most = max_bytes // max_entries, max_bytes
+        self._entries: LRUCache[Spec[Any], tuple[Any, int]] = LRUCache(max_bytes, itemgetter(1))
         self._lock = threading.Lock()
 
-    def __call__(self, function: Callable[..., Any], *arguments: Any) -> Any:
-        """Return `function(self, *arguments)`, computing it only if it is not kept."""
-        value = self.peek((function, *arguments))
-        if value is None:
-            value = function(self, *arguments)
-            self.put((function, *arguments), value)
-        return value
-
-    def peek(self, task: Task) -> Any:
-        """Return a kept result, or None."""
+    def peek(self, spec: Spec[R]) -> R | None:
         with self._lock:
-            if task not in self._entries:
-                return None
-            self._entries.move_to_end(task)
-            return self._entries[task][0]
+            return self._entries.get(spec, (None, 0))[0]
 
-    def put(self, task: Task, value: Any) -> None:
-        """Keep a result, dropping the least recently used until the rest fit."""
+    def put(self, spec: Spec[R], result: R) -> None:
+        charge = min(max(_size(result, set()), self._least), self._most)
         with self._lock:
-            self._entries.pop(task, None)
-            counted = {id(kept) for kept, _ in self._entries.values()} | set(map(id, task))
-            self._entries[task] = (value, _size(value, counted))
-            while len(self._entries) > 1 and (
-                len(self._entries) > self._max_entries
-                or sum(size for _, size in self._entries.values()) > self._max_bytes
-            ):
-                self._entries.popitem(last=False)
+            self._entries[spec] = (result, charge)
 
     def clear(self) -> None:
         with self._lock:
             self._entries.clear()
 
 
-def _size(value: Any, counted: set[int]) -> int:
-    """Add up the arrays that a result holds and that nothing else has been charged for."""
-    if id(value) in counted:
+def _size(value: object, counted: set[int]) -> int:
+    """Add up the arrays that a result holds, apart from the data and what has its own entry."""
+    is_shared = bool(counted) and isinstance(value, Source | Spec | Sample | Result)
+    if is_shared or id(value) in counted:
         return 0
     counted.add(id(value))
     if isinstance(value, np.ndarray | pd.DataFrame):

@@ -4,25 +4,26 @@ import threading
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from inspect import isgeneratorfunction
 from itertools import count
 from time import monotonic
 from types import TracebackType
-from typing import Any
+from typing import Any, Generic, TypeVar
 
+from factorscope.analyses.spec import Spec
 from factorscope.core.abandoning import Abandoned, still_wanted
 from factorscope.execution.threads import one_blas_thread
-from factorscope.workbench.runtime.cache import Cache, Task
+from factorscope.workbench.runtime.cache import Cache
 
+R = TypeVar("R")
 _PAUSE = 0.15
-_PAINT = 0.08  # After its first partial result, a task leaves the cores to the browser this long.
+_PAINT = 0.08  # After its first partial result, a job leaves the cores to the browser this long.
 
 
 @dataclass(frozen=True)
-class Outcome:
-    """How far a task has come. A long task has a partial `value` before it is done."""
+class Outcome(Generic[R]):
+    """How far a spec has come. Long work has a partial `value` before it is done."""
 
-    value: Any = None
+    value: R | None = None
     done: bool = False
     share: float = 0.0
     error: Exception | None = None
@@ -31,8 +32,8 @@ class Outcome:
 
 @dataclass(eq=False)
 class _Job:
-    steps: Iterator[Outcome]
-    outcome: Outcome = Outcome()
+    steps: Iterator[Outcome[Any]]
+    outcome: Outcome[Any]
     turn: int = 0
     waiters: int = 0
     starts_at: float = 0.0  # On the monotonic clock.
@@ -44,50 +45,54 @@ class _Job:
 
 
 class Runner:
-    """Runs tasks a step at a time, taking turns, so that a quick one never waits for a long one.
+    """Runs specs a step at a time, taking turns, so that a quick one never waits for a long one.
 
-    A task is a plain function, or a generator of (share done, result so far). Outcomes are
-    looked up by task, which holds every setting, so a stale one cannot be mistaken for a
-    current one.
+    Outcomes are looked up by spec, which holds every setting, so a stale one cannot be mistaken
+    for a current one.
     """
 
-    def __init__(self, notify: Callable[[], None]) -> None:
+    def __init__(self) -> None:
         self.cache = Cache()
-        self._notify = notify
-        self._jobs: dict[Task, _Job] = {}
+        self.notify: Callable[[], None] = lambda: None  # The worker calls it after each step.
+        self._wanted: dict[Spec[Any], _Job] = {}
+        self._jobs: dict[Spec[Any], _Job] = {}
         self._changed = threading.Condition()
         self._working = False
         self._turns = count(1)
 
-    def peek(self, task: Task) -> Outcome:
-        """Return what is known of a task, without starting it."""
-        if job := self._jobs.get(task):
+    def peek(self, spec: Spec[R]) -> Outcome[R]:
+        """Return what is known of a spec, without starting it."""
+        if job := self._jobs.get(spec):
             return job.outcome
-        value = self.cache.peek(task)
+        value = self.cache.peek(spec)
         return Outcome() if value is None else Outcome(value, done=True)
 
-    def want(self, tasks: Iterable[Task], unhurried: Collection[Task] = ()) -> None:
-        """Work on these tasks, first things first, and cancel all that nobody waits for.
+    def want(self, specs: Iterable[Spec[Any]], unhurried: Collection[Spec[Any]] = ()) -> None:
+        """Work on these specs, first things first, and cancel all that nobody waits for.
 
         The `unhurried` ones begin after a pause, which leaves the cores to the picture in view.
         """
         with self._changed:
-            awaited = {task: job for task, job in self._jobs.items() if job.waiters}
-            self._jobs = awaited | {task: self._job(task) for task in tasks}
+            awaited = {spec: job for spec, job in self._jobs.items() if job.waiters}
+            self._wanted = {spec: self._job(spec) for spec in specs}
+            self._jobs = awaited | self._wanted
             urgent = any(
-                not job.outcome.done for task, job in self._jobs.items() if task not in unhurried
+                not job.outcome.done for spec, job in self._jobs.items() if spec not in unhurried
             )
-            for task, job in self._jobs.items():
-                if task not in unhurried:
+            for spec, job in self._jobs.items():
+                if spec not in unhurried:
                     job.starts_at = 0.0
                 elif not job.turn and (urgent or not job.starts_at):
                     job.starts_at = monotonic() + _PAUSE
             self._start()
 
-    def wait(self, task: Task) -> Outcome:
-        """Block until a task is done. An interrupt ends the wait and harms nothing."""
+    def wait(self, spec: Spec[R]) -> Outcome[R]:
+        """Block until a spec is done. An interrupt ends the wait and harms nothing."""
         with self._changed:
-            job = self._jobs[task] = self._job(task)
+            job = self._job(spec)
+            if job.outcome.done:
+                return job.outcome
+            self._jobs[spec] = job
             job.waiters += 1
             self._start()
             try:
@@ -95,10 +100,12 @@ class Runner:
                     self._changed.wait(0.1)
             finally:
                 job.waiters -= 1
+                if not job.waiters and spec not in self._wanted:
+                    del self._jobs[spec]
         return job.outcome
 
-    def _job(self, task: Task) -> _Job:
-        return self._jobs.get(task) or _Job(self._steps(task), self.peek(task))
+    def _job(self, spec: Spec[Any]) -> _Job:
+        return self._jobs.get(spec) or _Job(self._steps(spec), self.peek(spec))
 
     def _start(self) -> None:
         self._changed.notify_all()
@@ -128,23 +135,19 @@ class Runner:
             with self._changed:
                 job.outcome, job.resumes_at = outcome, job.resumes_at or monotonic() + _PAINT
                 self._changed.notify_all()
-            self._notify()
+            self.notify()
 
     def _holds(self, job: _Job) -> bool:
         with self._changed:
             return job in self._jobs.values()
 
-    def _steps(self, task: Task) -> Iterator[Outcome]:
-        function, *arguments = task
+    def _steps(self, spec: Spec[Any]) -> Iterator[Outcome[Any]]:
         try:
-            if isgeneratorfunction(function):
-                for share, value in function(self.cache, *arguments):
-                    if share < 1:
-                        yield Outcome(value, share=share)
-                self.cache.put(task, value)
-            else:
-                value = self.cache(*task)
-        except Exception as error:  # Whoever asked for the task shows or raises it.
+            for share, value in spec.steps(self.cache):
+                if share < 1:
+                    yield Outcome(value, share=share)
+            self.cache.put(spec, value)
+        except Exception as error:  # Whoever asked for the spec shows or raises it.
             yield Outcome(done=True, error=error, origin=error.__traceback__)
         else:
             yield Outcome(value, done=True)

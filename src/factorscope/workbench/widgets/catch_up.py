@@ -15,6 +15,7 @@ class CatchUp(anywidget.AnyWidget):
 
     def __init__(self, root: Any) -> None:
         super().__init__()
+        self.layout.display = "none"
         self.on_msg(lambda *_: _resend(root))
 
 

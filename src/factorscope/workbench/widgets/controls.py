@@ -12,7 +12,7 @@ import traitlets
 
 from factorscope.assets import asset
 from factorscope.errors import DataError
-from factorscope.workbench.settings import CHOSEN
+from factorscope.workbench.part import Part
 
 
 class Styles(anywidget.AnyWidget):
@@ -57,20 +57,9 @@ def notes_html(notes: Iterable[str]) -> str:
     return "".join(f'<div class="fs-note">{escape(note)}</div>' for note in dict.fromkeys(notes))
 
 
-def table_html(headings: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
-    """Return text as an HTML table."""
-
-    def line(tag: str, cells: Iterable[str]) -> str:
-        return f"<tr>{''.join(f'<{tag}>{escape(cell)}</{tag}>' for cell in cells)}</tr>"
-
-    body = "".join(line("td", row) for row in rows)
-    return f"<div><table>{line('th', headings)}{body}</table></div>"
-
-
 def help_for(state: traitlets.HasTraits, name: str) -> str:
     """Return a setting's one-line explanation."""
-    setting = getattr(type(state), name)
-    return str(setting.__doc__) if isinstance(setting, property) else setting.help
+    return str(getattr(type(state), name).help)
 
 
 def explained(control: Any, label: str, explanation: str) -> Any:
@@ -87,7 +76,7 @@ def bind(state: traitlets.HasTraits, name: str, label: str, control: Any) -> Any
     explained(control, label, help_for(state, name))
     quiet = False
 
-    def show(_change: Any = None) -> None:
+    def show(_change: object = None) -> None:
         nonlocal quiet
         value, quiet = getattr(state, name), True
         try:
@@ -99,7 +88,7 @@ def bind(state: traitlets.HasTraits, name: str, label: str, control: Any) -> Any
         finally:
             quiet = False
 
-    def store(change: Any) -> None:
+    def store(change: traitlets.Bunch) -> None:
         if not quiet:
             setattr(state, name, change.new)
 
@@ -126,15 +115,15 @@ def choice(state: traitlets.HasTraits, name: str, label: str, options: Mapping[A
 class Menu:
     """A drop-down list for a setting whose options depend on the data or the results."""
 
-    def __init__(self, state: traitlets.HasTraits, name: str, label: str) -> None:
-        self._state, self._name, self._quiet = state, name, False
-        dropdown = explained(ui.Dropdown(), label, help_for(state, name))
-        self.widget = styled(dropdown, "control", name.removeprefix(CHOSEN))
+    def __init__(self, part: Part, name: str, label: str, explanation: str = "") -> None:
+        """A name that is not one of the part's own settings needs an `explanation`."""
+        self._part, self._name, self._quiet = part, name, False
+        dropdown = explained(ui.Dropdown(), label, explanation or help_for(part, name))
+        self.widget = styled(dropdown, "control", name)
         dropdown.observe(self._store, "value")
 
-    def offer(self, options: Mapping[Any, str]) -> None:
-        """Show these options, with the setting's value chosen."""
-        value = getattr(self._state, self._name)
+    def offer(self, options: Mapping[Any, str], value: object) -> None:
+        """Show these options, with `value` chosen."""
         options = {**options, value: options.get(value, str(value))}
         pairs = tuple((text, key) for key, text in options.items())
         self._quiet = True  # New options reset the value, which is not the user's doing.
@@ -144,9 +133,9 @@ class Menu:
             self.widget.index = list(options).index(value)
         self._quiet = False
 
-    def _store(self, change: Any) -> None:
+    def _store(self, change: traitlets.Bunch) -> None:
         if not self._quiet:
-            setattr(self._state, self._name, change.new)
+            self._part.session.set(self._name, change.new)
 
 
 class AutomaticSlider:
@@ -154,9 +143,7 @@ class AutomaticSlider:
 
     def __init__(self, state: traitlets.HasTraits, name: str, label: str, control: Any) -> None:
         self._state, self._name, self._quiet = state, name, False
-        self._slider = styled(
-            explained(control, label, help_for(state, CHOSEN + name)), "control", name
-        )
+        self._slider = styled(explained(control, label, help_for(state, name)), "control", name)
         self._back = button(
             "Auto", "Let the data decide again.", partial(setattr, state, name, None)
         )
@@ -169,9 +156,9 @@ class AutomaticSlider:
         self._slider.max = max(most, np.max(value).item())
         self._slider.value = value
         self._quiet = False
-        self._back.disabled = getattr(self._state, CHOSEN + self._name) is None
+        self._back.disabled = getattr(self._state, self._name) is None
 
-    def _store(self, change: Any) -> None:
+    def _store(self, change: traitlets.Bunch) -> None:
         if not self._quiet:
             setattr(self._state, self._name, change.new)
 
@@ -185,11 +172,11 @@ def ticks(state: traitlets.HasTraits, name: str, options: Mapping[str, str]) -> 
     """Return a tick box for each value that a setting's tuple can hold."""
     boxes = {key: ui.Checkbox(description=text, indent=False) for key, text in options.items()}
 
-    def show(_change: Any = None) -> None:
+    def show(_change: object = None) -> None:
         for key, box in boxes.items():
             box.value = key in getattr(state, name)
 
-    def store(key: str, change: Any) -> None:
+    def store(key: str, change: traitlets.Bunch) -> None:
         if change.new != (key in (now := set(getattr(state, name)))):
             setattr(state, name, now ^ {key})
 

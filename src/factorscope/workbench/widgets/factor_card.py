@@ -1,14 +1,17 @@
 """The selected factor: its name, its standing and its salient items."""
 
 from html import escape
-from typing import Any
 
 import ipywidgets as ui
+import traitlets
 
 from factorscope.analyses.pruning import Pruning
 from factorscope.analyses.replication import Comparability
 from factorscope.text import decimal
-from factorscope.workbench.state import State
+from factorscope.workbench.parts.hierarchy import HierarchyPart
+from factorscope.workbench.parts.replication import ReplicationPart
+from factorscope.workbench.runtime.readers import Reader
+from factorscope.workbench.session import Session
 from factorscope.workbench.widgets.controls import Menu, column, html, styled
 
 _MOST_ITEMS = 12
@@ -23,9 +26,10 @@ _SIGNALS = {
 class FactorCard:
     """Shown beside a chart in which factors can be clicked."""
 
-    def __init__(self, state: State) -> None:
-        self._state = state
-        self._menu = Menu(state, "selected", "Factor")
+    def __init__(self, session: Session) -> None:
+        self._shared, self._tree = session.shared, session.part(HierarchyPart)
+        self._replication = session.part(ReplicationPart)
+        self._menu = Menu(self._shared, "selected", "Factor")
         self._name = styled(
             ui.Text(placeholder="Name this factor", continuous_update=False), "name"
         )
@@ -40,14 +44,14 @@ class FactorCard:
 
     def select(self, factor: str) -> None:
         """Select a clicked factor."""
-        self._state.selected = factor
+        self._shared.selected = factor
 
-    def draw(self, pruning: Pruning, replication: Comparability | None) -> None:
-        hierarchy, factor = pruning.hierarchy, self._state.selected
-        named = self._state.factor_titles
-        self._menu.offer({None: "none", **named})
+    def draw(self, read: Reader, pruning: Pruning, replication: Comparability | None) -> None:
+        hierarchy, factor = pruning.hierarchy, self._shared.selected
+        named = self._shared.factor_titles(read)
+        self._menu.offer({None: "none", **named}, factor)
         self._edits.layout.display = None if factor in named else "none"
-        if factor not in named:
+        if factor is None or factor not in named:
             deeper = f"{factor} lies below the levels shown. " if factor else ""
             self._facts.value = (
                 f"<p>{deeper}Click a factor in the chart to see its items, name it or prune it by"
@@ -66,7 +70,7 @@ class FactorCard:
     ) -> list[str]:
         j, facts = pruning.hierarchy.factors.index(factor), []
         if replication is not None:
-            weak = factor in replication.weak(self._state.replication_threshold)
+            weak = factor in replication.weak(self._replication.replication_threshold)
             verb = "Does not replicate" if weak else "Replicates"
             facts.append(f"{verb} (r = {decimal(replication.medians[0, j])}).")
         for number, path in enumerate(pruning.paths, 1):
@@ -82,14 +86,14 @@ class FactorCard:
             )
         return facts + [text for signal, text in _SIGNALS.items() if pruning.signals[signal].iat[j]]
 
-    def _rename(self, change: Any) -> None:
-        if not self._quiet and self._state.selected:
-            self._state.names = {**self._state.names, self._state.selected: change.new.strip()}
+    def _rename(self, change: traitlets.Bunch) -> None:
+        if not self._quiet and self._shared.selected:
+            self._shared.names = {**self._shared.names, self._shared.selected: change.new.strip()}
 
-    def _prune(self, change: Any) -> None:
-        if not self._quiet and (factor := self._state.selected):
-            others = [other for other in self._state.manual if other != factor]
-            self._state.manual = [*others, factor] if change.new else others
+    def _prune(self, change: traitlets.Bunch) -> None:
+        if not self._quiet and (factor := self._shared.selected):
+            others = [other for other in self._tree.manual if other != factor]
+            self._tree.manual = [*others, factor] if change.new else others
 
 
 def _items(pruning: Pruning, factor: str) -> str:

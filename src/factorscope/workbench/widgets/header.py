@@ -3,21 +3,26 @@
 from collections.abc import Callable
 from contextlib import suppress
 from html import escape
+from typing import TypeVar
 
 import ipywidgets as ui
 
-from factorscope.analyses.defaults import POLYCHORIC_REASON
 from factorscope.analyses.sample import CORRELATIONS, MISSING
+from factorscope.data.correlations import Correlations
 from factorscope.errors import DataError, plural
-from factorscope.workbench import tasks
-from factorscope.workbench.engine import Pending
-from factorscope.workbench.state import State
+from factorscope.workbench.parts.hierarchy import HierarchyPart
+from factorscope.workbench.parts.replication import ReplicationPart
+from factorscope.workbench.parts.retention import RetentionPart
+from factorscope.workbench.runtime.readers import NonWaitingReader, Pending, Reader
+from factorscope.workbench.session import Session
+from factorscope.workbench.settings import MAX_SEED
 from factorscope.workbench.widgets.controls import (
     AutomaticSlider,
     Menu,
     bind,
     choice,
     column,
+    complaint,
     html,
     notes_html,
     row,
@@ -25,89 +30,96 @@ from factorscope.workbench.widgets.controls import (
     styled,
 )
 
+T = TypeVar("T")
 _DEEPEST = 10
 _METHODS = {"pca": "PCA", "minres": "minres", "ml": "ML", "pa": "principal axes"}
 
 
 class Header:
-    def __init__(self, state: State, summarise: bool, menu: ui.Widget) -> None:
-        self._state, self._summarise = state, summarise
+    def __init__(self, session: Session, summarise: bool, menu: ui.Widget) -> None:
+        self._shared, self._summarise = session.shared, summarise
+        self._retention, self._tree = session.part(RetentionPart), session.part(HierarchyPart)
+        self._replication = session.part(ReplicationPart)
         self._title, self._progress = html("title"), html("progress")
         self._summary = html("summary")
+        shared = session.shared
         self._levels = AutomaticSlider(
-            state, "k_range", "Factors", ui.IntRangeSlider(min=1, max=_DEEPEST)
+            shared, "k_range", "Factors", ui.IntRangeSlider(min=1, max=_DEEPEST)
         )
-        self._method, self._cor = (
-            Menu(state, "chosen_method", "Method"),
-            Menu(state, "chosen_cor", "Correlations"),
-        )
-        self._row_controls = [
-            self._cor.widget,
-            choice(state, "missing", "Missing", MISSING),
-            slider(state, "n_splits", "Splits", 10, 500, 10),
-        ]
-        seed = bind(state, "seed", "Seed", ui.BoundedIntText(min=0, max=2**32 - 1))
-        controls = row(self._levels.widget, self._method.widget, *self._row_controls, seed)
-        self.widget = column(
-            row(self._title, self._progress, menu),
-            styled(controls, "shared"),
-            *[self._summary] * summarise,
-        )
+        self._method = Menu(shared, "method", "Method")
+        self._cor = Menu(shared, "cor", "Correlations")
+        self._missing = choice(shared, "missing", "Missing", MISSING)
+        self._splits = slider(self._replication, "n_splits", "Splits", 10, 500, 10)
+        seed = bind(shared, "seed", "Seed", ui.BoundedIntText(min=0, max=MAX_SEED))
+        menus = (self._method.widget, self._cor.widget, self._missing)
+        controls = row(self._levels.widget, *menus, self._splits, seed)
+        lines = [row(self._title, self._progress, menu), styled(controls, "shared")]
+        if summarise:
+            lines.append(self._summary)
+        self.widget = column(*lines)
 
-    def refresh(self) -> None:
-        state = self._state
-        n_items = len(state.data.labels)
-        with suppress(Pending, DataError):  # The panel in view says what is wrong.
-            self._levels.show(state.k_range, min(_DEEPEST, n_items))
-        self._method.offer({None: "automatic", **_METHODS})
-        self._cor.offer({None: "automatic", **CORRELATIONS})
-        for control in self._row_controls:
-            control.disabled = not state.has_rows
-        size = _attempt(lambda: state.get((tasks.sample, state.basis)).describe(), "")
-        title = escape(size or plural(n_items, "item"))
-        self._title.value = f"<b>{escape(state.data.name)}</b> · {title}"
-        if self._summarise:
-            self._summary.value = self._findings()
-        share = state.progress
+    def refresh(self, read: NonWaitingReader) -> None:
+        """Draw what is ready. Nothing here is urgent, so the panel in view goes first."""
+        try:
+            self._draw(read.unhurried)
+        except Exception as error:  # A fault is shown, and the controls stay usable.
+            self._title.value = complaint(error)
+        share = read.progress
         self._progress.value = "" if share is None else f'<progress value="{share:.2f}"></progress>'
 
-    def _findings(self) -> str:
-        state = self._state
-        pruning = _attempt(lambda: state.pruning.verdict, "fitting…")
-        replication = _attempt(self._replication, "checking replication…")
-        retention = _attempt(lambda: state.recommendation.verdict, "counting factors…")
-        findings = [part for part in (retention, replication, pruning) if part]
-        text = " · ".join(part[0].lower() + part[1:] for part in findings)
-        results = (lambda: state.hierarchy, lambda: state.finished_replication)
-        notes = [note for result in results for note in _notes(result)]
-        if shallower := _attempt(self._shallower, ""):
-            notes.insert(0, shallower)
-        if state.chosen_cor is None and state.cor == "polychoric":
-            notes.insert(0, f"Correlations are polychoric, because {POLYCHORIC_REASON}.")
-        return escape(text[:1].upper() + text[1:]) + notes_html(notes)
+    def _draw(self, read: Reader) -> None:
+        shared = self._shared
+        n_items = len(shared.data.labels)
+        with suppress(Pending, DataError):  # The panel in view says what is wrong.
+            self._levels.show(shared.levels(read), min(_DEEPEST, n_items))
+        self._method.offer({None: "automatic", **_METHODS}, shared.method)
+        self._cor.offer({None: "automatic", **CORRELATIONS}, shared.cor)
+        self._cor.widget.disabled = self._missing.disabled = isinstance(shared.data, Correlations)
+        self._splits.disabled = not shared.has_rows
+        size = _attempt(lambda: read.result(shared.sample).describe())
+        title = escape(size or plural(n_items, "item"))
+        if self._summarise:
+            self._summary.value = self._verdicts(read) + notes_html(self._notes(read))
+        self._title.value = f"<b>{escape(shared.data.name)}</b> · {title}"
 
-    def _shallower(self) -> str:
+    def _verdicts(self, read: Reader) -> str:
+        pruning = _attempt(lambda: self._tree.pruning(read).verdict, "fitting…")
+        replication = _attempt(lambda: self._replicates(read), "checking replication…")
+        retention = _attempt(
+            lambda: self._retention.recommendation(read).verdict, "counting factors…"
+        )
+        verdicts = [part for part in (retention, replication, pruning) if part]
+        text = " · ".join(part[0].lower() + part[1:] for part in verdicts)
+        return escape(text[:1].upper() + text[1:])
+
+    def _notes(self, read: Reader) -> list[str]:
+        reasons = (self._shared.cor_reason, _attempt(lambda: self._shallower(read)))
+        notes = [reason for reason in reasons if reason]
+        notes += _attempt(lambda: self._shared.hierarchy(read).notes) or []
+        if splits := self._replication.if_finished(read):
+            notes += splits.notes
+        return notes
+
+    def _shallower(self, read: Reader) -> str:
         """Explain an automatic depth that differs from the recommendation."""
-        state = self._state
-        if state.has_rows and state.finished_replication is None:
-            raise Pending
-        return "" if state.k_range[1] == state.recommendation.n_factors else state.depth_reason
+        shared = self._shared
+        if shared.has_rows and self._replication.if_finished(read) is None:
+            return ""
+        if shared.levels(read)[1] == self._retention.recommendation(read).n_factors:
+            return ""
+        return shared.depth_reason(read)
 
-    def _replication(self) -> str:
-        state = self._state
-        if not state.has_rows:
+    def _replicates(self, read: Reader) -> str:
+        if not self._shared.has_rows:
             return "replication needs the responses"
-        return state.get(state.replication_task).verdict(state.replication_threshold)
+        part = self._replication
+        return read.result(part.spec(read)).verdict(part.replication_threshold)
 
 
-def _attempt(finding: Callable[[], str], meanwhile: str) -> str:
+def _attempt(finding: Callable[[], T], meanwhile: T | None = None) -> T | None:
     try:
         return finding()
     except Pending:
         return meanwhile
-    except Exception:  # The panel that owns the result explains what went wrong.
-        return ""
-
-
-def _notes(result: Callable[[], object]) -> list[str]:
-    return _attempt(lambda: "\n".join(getattr(result(), "notes", [])), "").splitlines()
+    except DataError:  # The panel that owns the result explains what is wrong.
+        return None

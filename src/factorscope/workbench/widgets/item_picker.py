@@ -16,14 +16,14 @@ from factorscope.data.dataset import Dataset, numeric_codes
 from factorscope.errors import DataError
 from factorscope.reading.files import read
 from factorscope.reading.formats import MAX_BYTES, SUFFIXES
-from factorscope.workbench.exporting import Exporting
+from factorscope.workbench.parts.shared import Shared
 from factorscope.workbench.widgets.controls import column, complaint, html, styled
 
 _MOST_COLUMNS = 1000
 
 
 class _Columns(anywidget.AnyWidget):
-    """Uploads travel as messages, so that no respondent ends up in the widget's saved state."""
+    """Uploads travel as messages, so that no respondent ends up in the widget's saved shared."""
 
     _esm = script("item_picker.js")
     columns = traitlets.Any([]).tag(sync=True)
@@ -32,8 +32,8 @@ class _Columns(anywidget.AnyWidget):
 
 
 class ItemPicker:
-    def __init__(self, state: Exporting) -> None:
-        self._state, self._columns, self._refusal = state, _Columns(), html("refusal")
+    def __init__(self, shared: Shared) -> None:
+        self._shared, self._columns, self._refusal = shared, _Columns(), html("refusal")
         self._uploads = TemporaryDirectory(prefix="factorscope-")
         self._file: Path | None = None
         files = sorted(
@@ -68,28 +68,25 @@ class ItemPicker:
         self.widget = column(self._refusal, self._columns, *boxes, style="editor")
 
     def draw(self) -> None:
-        state, original = self._state, self._state.original
+        shared, original = self._shared, self._shared.original
         if not isinstance(original, Dataset):
             self._columns.columns = []
             return
-        numeric = dict.fromkeys(original.labels, True) | {
+        wording, items = original.labels, shared.data.labels
+        numeric = dict.fromkeys(wording, True) | {
             str(n): d.kind in "biuf" for n, d in original.extra.dtypes.items()
         }
         self._columns.columns = [
             {
                 "name": name,
-                "text": (
-                    name
-                    if original.labels.get(name, name) == name
-                    else f"{name}  {original.labels[name]}"
-                ),
+                "text": (name if wording.get(name, name) == name else f"{name}  {wording[name]}"),
                 "numeric": numeric[name],
-                "item": name in state.data.labels,
-                "reversed": name in (state.reverse or ()),
+                "item": name in items,
+                "reversed": name in (shared.reverse or ()),
             }
             for name in list(numeric)[:_MOST_COLUMNS]
         ]
-        codes = state.missing_codes
+        codes = shared.missing_codes
         self._codes.value = (
             "" if codes is None else ", ".join(f"{code:g}" for code in codes) or "none"
         )
@@ -116,13 +113,13 @@ class ItemPicker:
             data = replace(
                 data, origin=str(data.origin).replace(repr(str(file.resolve())), repr(file.name))
             )
-        self._state.data = data
+        self._shared.open(data)
 
     def _declare(self, text: str) -> None:
         parts = re.findall(r"[^,;\s]+", text.lower())
         codes = numeric_codes([part for part in parts if part != "none"]) if parts else None
-        if codes != self._state.missing_codes:
-            self._state.missing_codes = codes
+        if codes != self._shared.missing_codes:
+            self._shared.recode(missing_codes=codes)
 
     def _receive(self, message: dict[str, Any], buffers: list[Any]) -> None:
         if "column" not in message:
@@ -136,9 +133,9 @@ class ItemPicker:
         (chosen[message["key"]].add if message["on"] else chosen[message["key"]].discard)(
             message["column"]
         )
-        unlisted = list(self._state.data.labels)[_MOST_COLUMNS:]
+        unlisted = list(self._shared.data.labels)[_MOST_COLUMNS:]
         items = [c["name"] for c in self._columns.columns if c["name"] in chosen["item"]] + unlisted
-        self._state.recode(
+        self._shared.recode(
             items=items, reverse=[name for name in items if name in chosen["reversed"]] or None
         )
 

@@ -1,0 +1,1 @@
+"""The parts of a session: the shared one, and one for each panel."""

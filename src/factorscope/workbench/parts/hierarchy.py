@@ -1,0 +1,104 @@
+"""The settings and results of the Hierarchy panel: pruning, and intervals on the edges."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from factorscope.analyses.edge_intervals import EdgeIntervals, EdgeIntervalsSpec
+from factorscope.analyses.hierarchy import HierarchySpec
+from factorscope.analyses.pruning import CRITERIA, Pruning, PruningSpec
+from factorscope.analyses.spec import Computer, Spec
+from factorscope.errors import check_share
+from factorscope.export.findings import Finding
+from factorscope.workbench.part import PanelPart, Values, reads
+from factorscope.workbench.parts import shared_settings
+from factorscope.workbench.parts.replication import ReplicationPart
+from factorscope.workbench.runtime.readers import Pending, Reader
+from factorscope.workbench.settings import (
+    Setting,
+    check_factors,
+    choice_setting,
+    flag_setting,
+    share_setting,
+)
+
+if TYPE_CHECKING:
+    from factorscope.workbench.panels.panel import Panel
+
+
+class HierarchyPart(PanelPart):
+    title = "Hierarchy"
+
+    edge_cut = share_setting(0.3, "Hide edges weaker than this. It changes only the picture.")
+    redundancy = share_setting(
+        0.9, "Factors at different levels that correlate this much are redundant."
+    )
+    criterion = choice_setting(
+        "direct", CRITERIA, "Compare with the chain's bottom or with the parent."
+    )
+    hide_pruned = flag_setting("Show only the factors that are kept.")
+    manual: Setting[tuple[str, ...]] = Setting(
+        (), check_factors, "Factors pruned by hand.", by_factor=True
+    )
+    bootstrap = flag_setting("Resample the rows to put an interval on each edge.")
+    conf = Setting(0.95, partial(check_share, ends=False), "The confidence level of each interval.")
+
+    @reads("pruning")
+    def pruning(self, read: Reader) -> Pruning:
+        """The hierarchy's redundant factors."""
+        fitted = self.shared.hierarchy(read)
+        manual = tuple(factor for factor in self.manual if factor in fitted.factors)
+        # Pruning takes less time than a round trip through the worker.
+        return Computer(fitted)(PruningSpec(fitted.spec, self.redundancy, self.criterion, manual))
+
+    @reads("edge_intervals")
+    def edge_intervals(self, read: Reader) -> EdgeIntervals:
+        """Bootstrap intervals for the hierarchy's edges, from the resamples so far."""
+        fitted = self.shared.hierarchy(read)
+        # Names, confidence and threshold change no draw, so their controls restart nothing.
+        draws = EdgeIntervalsSpec(fitted.spec.unnamed, self.shared.n_boot, seed=self.shared.seed)
+        spec = replace(draws, hierarchy=fitted.spec, conf=self.conf, threshold=self.redundancy)
+        return replace(read.so_far(draws), spec=spec, hierarchy=fitted)
+
+    def intervals_if_any(self, read: Reader) -> EdgeIntervals | None:
+        """The intervals, if the bootstrap is switched on and has begun."""
+        try:
+            return self.edge_intervals(read) if self.bootstrap and self.shared.has_rows else None
+        except Pending:
+            return None
+
+    def view(self, read: Reader) -> Values:
+        replication = self.session.part(ReplicationPart)
+        splits = replication.if_finished(read)
+        weak = splits.weak(replication.replication_threshold) if splits else []
+        return self._edges_view(read) | {"hide_pruned": self.hide_pruned, "weak": weak}
+
+    def _edges_view(self, read: Reader) -> Values:
+        return {"cut": self.edge_cut, "k_min": self.shared.levels(read)[0]}
+
+    def findings(self, read: Reader, asked: bool) -> Iterator[Finding]:
+        yield Finding(self.pruning(read), self.view(read))
+        if (intervals := self.intervals_if_any(read)) is not None:
+            yield Finding(intervals, self._edges_view(read))
+
+    def data_changed(self, same_items: bool) -> None:
+        if not same_items:
+            self.manual = ()
+
+    @classmethod
+    def settings_for(cls, spec: Spec[Any]) -> Values | None:
+        if isinstance(spec, HierarchySpec):
+            return shared_settings.of_hierarchy(spec)
+        if isinstance(spec, PruningSpec):
+            own: Values = {"criterion": spec.criterion, "manual": spec.manual}
+        elif isinstance(spec, EdgeIntervalsSpec):
+            own = {"bootstrap": True, "n_boot": spec.n_boot, "conf": spec.conf, "seed": spec.seed}
+        else:
+            return None
+        return shared_settings.of_hierarchy(spec.hierarchy) | {"redundancy": spec.threshold} | own
+
+    def panel(self) -> "Panel":
+        from factorscope.workbench.panels.hierarchy import HierarchyPanel
+
+        return HierarchyPanel(self)

@@ -1,0 +1,245 @@
+"""What all panels share: the data, the correlations, the tree's depth, the selection and names."""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from factorscope.analyses.defaults import POLYCHORIC_REASON, default_cor
+from factorscope.analyses.hierarchy import ROTATIONS, Hierarchy, HierarchySpec
+from factorscope.analyses.options import Cor, Method, ModelMissing
+from factorscope.analyses.preparation import SampleSpec
+from factorscope.analyses.sample import CORRELATIONS, METHODS, MISSING
+from factorscope.analyses.spec import Computer, Spec
+from factorscope.characters import printable
+from factorscope.data.correlations import Correlations
+from factorscope.data.dataset import Dataset, numeric_codes
+from factorscope.data.source import DataLike, Source, as_source
+from factorscope.errors import DataError, check_whole
+from factorscope.reading.recoding import recode
+from factorscope.workbench.part import Part, action, reads, writes
+from factorscope.workbench.parts import depth
+from factorscope.workbench.runtime.readers import Reader
+from factorscope.workbench.settings import (
+    MAX_SEED,
+    Setting,
+    check_factor,
+    check_levels,
+    check_texts,
+    choice_setting,
+    count_setting,
+    depth_setting,
+    level_of,
+)
+
+RECODING = ("items", "reverse", "missing_codes")
+
+
+def _source_setting(help: str) -> Setting[Source]:
+    unset: Any = None  # Only until the session has opened its data.
+    return Setting(unset, lambda _, value: as_source(value), help, stored=False)
+
+
+def _check_names(name: str, value: Mapping[str, object]) -> dict[str, str]:
+    return {check_factor(name, f): printable(str(text)) for f, text in dict(value).items() if text}
+
+
+class Shared(Part):
+    """`k_range`, `method` and `cor` are automatic while they are None."""
+
+    original = _source_setting("The data as they were given, before any recoding.")
+    data = _source_setting("The responses or the matrix.")
+    items: Setting[tuple[str, ...] | None] = Setting(
+        None, check_texts, "The columns to analyse; None keeps those of the data."
+    )
+    reverse: Setting[tuple[str, ...] | None] = Setting(None, check_texts, "Items to reverse.")
+    missing_codes: Setting[tuple[float, ...] | None] = Setting(
+        None, lambda _, codes: numeric_codes(codes), "Values that mean no answer."
+    )
+    k_range: Setting[tuple[int, int] | None] = Setting(
+        None, check_levels, "The numbers of factors to show, shallowest to deepest."
+    )
+    k_max = depth_setting("The deepest level that the automatic depth tries.")
+    method = choice_setting(None, METHODS, "Automatic: a tree of components, loadings by minres.")
+    rotation = choice_setting("varimax", ROTATIONS, "How each level is rotated.")
+    cor = choice_setting(None, CORRELATIONS, "Automatic: polychoric for up to four categories.")
+    missing = choice_setting(
+        "pairwise", MISSING, "Use all rows that hold a pair, complete rows only, or FIML."
+    )
+    seed = count_setting(0, "The same seed gives the same random draws.", 0, MAX_SEED)
+    n_boot = count_setting(500, "How many times the rows are resampled.")
+    selected: Setting[str | None] = Setting(
+        None, check_factor, "The factor whose details are shown.", by_factor=True
+    )
+    names: Setting[dict[str, str]] = Setting(
+        {}, _check_names, "Factor names by id. Assign a new dict to change them.", by_factor=True
+    )
+
+    # The data
+
+    @writes("data")
+    def open(self, data: DataLike) -> None:
+        """Analyse other data, without the recoding of the last."""
+        source = as_source(data)
+        with self.session.together():
+            self.original = source
+            self._replace_data(source, dict.fromkeys(RECODING))
+
+    @writes("original")
+    def _open_original(self, data: DataLike) -> None:
+        self.open(data)
+
+    @action
+    def recode(self, **changes: Any) -> None:
+        """Change `items`, `reverse` and `missing_codes` at once; on an error, nothing changes."""
+        given = {name: getattr(self, name) for name in RECODING} | changes
+        recipe = {name: getattr(Shared, name).checked(value) for name, value in given.items()}
+        data = self.original
+        if any(value is not None for value in recipe.values()):
+            if not isinstance(data, Dataset):
+                raise DataError("Items, reverse keys and missing codes apply to responses only.")
+            data = recode(data, **recipe)
+        with self.session.together():
+            self._replace_data(data, recipe)
+
+    @writes("items")
+    def _set_items(self, items: Iterable[str] | None) -> None:
+        self.recode(items=items)
+
+    @writes("reverse")
+    def _set_reverse(self, items: Iterable[str] | None) -> None:
+        self.recode(reverse=items)
+
+    @writes("missing_codes")
+    def _set_missing_codes(self, codes: Iterable[float] | None) -> None:
+        self.recode(missing_codes=codes)
+
+    def _replace_data(self, data: Source, recipe: Mapping[str, object]) -> None:
+        before, self.data = self.data, data
+        for name, value in recipe.items():
+            setattr(self, name, value)
+        if before is not None and data is not before:
+            kept = data.labels.keys() & before.labels.keys()
+            self.session.data_changed(same_items=2 * len(kept) >= len(data.labels))
+
+    def data_changed(self, same_items: bool) -> None:
+        if not same_items:
+            self.selected, self.names = None, {}
+        if self.k_range:
+            self.k_range = [min(k, max(len(self.data.labels), 1)) for k in self.k_range]
+
+    @property
+    def has_rows(self) -> bool:
+        return isinstance(self.data, Dataset)
+
+    @property
+    def group_counts(self) -> dict[str, int]:
+        """The number of distinct values in each non-item column."""
+        data = self.data
+        return self.session.runner.cache(_GroupCounts(data)) if isinstance(data, Dataset) else {}
+
+    def column_or_none(self, name: str | None) -> str | None:
+        """Return a non-item column's name if the data have it."""
+        return name if isinstance(self.data, Dataset) and name in self.data.extra else None
+
+    # The correlations
+
+    @property
+    def sample(self) -> SampleSpec:
+        if isinstance(self.data, Correlations):
+            return SampleSpec(self.data)
+        cor = self.cor or self.session.runner.cache(_AutomaticCor(self.data, self.missing))
+        return SampleSpec(self.data, cor, self.missing)
+
+    @reads("cor")
+    def cor_in_force(self, read: Reader) -> Cor:
+        return self.cor or self.sample.cor
+
+    @property
+    def model_missing(self) -> ModelMissing:
+        """What `missing` means to a likelihood, which has no pairwise form."""
+        return "listwise" if self.sample.missing == "listwise" else "fiml"
+
+    @property
+    def cor_reason(self) -> str:
+        """Why the correlations are not Pearson's, unless the user chose them."""
+        if self.cor is None and self.sample.cor == "polychoric":
+            return f"Correlations are polychoric, because {POLYCHORIC_REASON}."
+        return ""
+
+    # The tree
+
+    @property
+    def frame(self) -> HierarchySpec:
+        """All that decides which factor has which id. Depth does not, so it is 1 here."""
+        return HierarchySpec(self.sample, 1, self.method or "pca", self.rotation)
+
+    def tree_spec(self, k_max: int) -> HierarchySpec:
+        """The hierarchy without names, so that naming a factor refits nothing."""
+        return replace(self.frame, k_max=k_max)
+
+    @reads("method")
+    def method_in_force(self, read: Reader) -> Method:
+        return self.frame.method
+
+    @reads("k_range")
+    def levels(self, read: Reader) -> tuple[int, int]:
+        """The shallowest and the deepest level in force."""
+        return self.k_range or (1, depth.automatic_depth(self.session, read))
+
+    @reads("depth_reason")
+    def depth_reason(self, read: Reader) -> str:
+        """Why the automatic depth is what it is; nothing if the user had a say in it."""
+        return "" if self.k_range or self.k_max else depth.depth_reason(self.session, read)
+
+    @reads("level")
+    def level(self, read: Reader) -> int:
+        """The level of the selected factor; without one in range, the deepest."""
+        deepest = self.levels(read)[1]
+        return min(level_of(self.selected), deepest) if self.selected else deepest
+
+    @writes("level")
+    def _set_level(self, k: int) -> None:
+        read = self.session.waiting
+        if check_whole("level", k, 1, self.levels(read)[1]) != self.level(read):
+            self.selected = f"m{k}f1"
+
+    @reads("hierarchy")
+    def hierarchy(self, read: Reader) -> Hierarchy:
+        """The hierarchy down to the end of `k_range`, with the factor names."""
+        return self.named(read.result(self.tree_spec(self.levels(read)[1])), read)
+
+    def named(self, fitted: Hierarchy, read: Reader) -> Hierarchy:
+        """Give a hierarchy the names of those factors that it has."""
+        self.session.follow_factors(read)
+        names = {factor: name for factor, name in self.names.items() if factor in fitted.factors}
+        return fitted.with_labels(names) if names else fitted
+
+    def factor_titles(self, read: Reader) -> dict[str, str]:
+        """Each factor's id, followed by its name if it has one."""
+        factors = self.hierarchy(read).factors
+        return {f: f"{f} {self.names.get(f, '')}".strip() for f in factors}
+
+    def choices(self, read: Reader, titles: Collection[str]) -> list[str]:
+        """Say what was chosen for the user in the findings of these panels."""
+        reasons = [self.cor_reason]
+        if "Hierarchy" in titles:
+            self.hierarchy(read)  # Without it there is nothing to export, so its error stands.
+            reasons.insert(0, self.depth_reason(read))
+        return [reason for reason in reasons if reason]
+
+
+@dataclass(frozen=True)
+class _AutomaticCor(Spec[Cor]):
+    data: Source
+    missing: str
+
+    def compute(self, computer: Computer) -> Cor:
+        return default_cor(self.data, self.missing)
+
+
+@dataclass(frozen=True)
+class _GroupCounts(Spec[dict[str, int]]):
+    data: Dataset
+
+    def compute(self, computer: Computer) -> dict[str, int]:
+        return {name: n for name, n in self.data.extra.nunique().items() if isinstance(name, str)}
