@@ -1,12 +1,13 @@
 """The screen, the exports, the stored settings and `.explore()` all give the same numbers."""
 
+import re
 import runpy
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 import factorscope as fs
@@ -27,7 +28,7 @@ OPTIONS = {
     "method": ["minres", None, "ml"],
     "cor": ["spearman", None],
     "missing": ["listwise", "pairwise"],
-    "reverse": [["x2"], None],
+    "reverse": [["x7"], None],
     "seed": [7, 0],
     "names": [{"m2f1": "Verbal"}, {}],
     "criteria": [["pa_pc", "vss"], ["map"]],
@@ -62,15 +63,16 @@ def assert_same(ours, theirs):
 
 
 def rerun(text, folder):
-    """Return the results that a script leaves behind, by type."""
+    """Return the first result of each type that a script leaves behind."""
     (folder / "analysis.py").write_text(text, "utf-8")
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder)
         variables = runpy.run_path("analysis.py")
-    return {type(value): value for value in variables.values() if isinstance(value, Result)}
+    results = [value for value in variables.values() if isinstance(value, Result)]
+    return {type(result): result for result in reversed(results)}
 
 
-@settings(max_examples=5, deadline=None, derandomize=True, database=None)
+@settings(max_examples=5, deadline=None, derandomize=True, database=None, phases=[Phase.generate])
 @given(st.fixed_dictionaries({name: st.sampled_from(some) for name, some in OPTIONS.items()}))
 def test_screen_tables_script_and_settings_agree(tmp_path_factory, chosen):
     small = {"n_splits": 10, "n_iter": 20, "n_boot": 20, "sweep_range": (2, 3)}
@@ -100,7 +102,8 @@ def test_screen_tables_script_and_settings_agree(tmp_path_factory, chosen):
         assert wb._figure() == figure_of(found[kind].result, **found[kind].view).unselected()
     tables = render_tables(findings.found, "tex").decode()
     assert tables == render_tables(screen, "tex").decode()
-    assert f"{wb.vbfa.fit_stats(wb.pip_threshold)['chisq']:,.1f}"[:-2] in tables
+    lead = wb._panels["Design"].draw(wb.session.waiting)
+    assert re.findall(r"χ²\(\d+\) = ([\d,.]+\d)", lead)[0] in tables
 
     again = rerun(script(findings), tmp_path_factory.mktemp("script"))
     for kind, finding in found.items():

@@ -58,7 +58,7 @@ def test_values_beyond_a_slider_are_kept(wb):
 
 def test_a_matrix_has_a_hierarchy_and_no_replication(bfi):
     wb = fs.explore(bfi.responses.corr())
-    assert wb.chart().to_dict()["datasets"]["nodes"]
+    assert "m2f2" in wb.chart().to_json()
     with pytest.raises(fs.DataError, match="matrix has none"):
         wb.comparability.floor()
 
