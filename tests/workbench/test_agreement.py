@@ -80,7 +80,8 @@ def test_screen_tables_script_and_settings_agree(tmp_path_factory, chosen):
     wb = fs.explore(PUPILS, **chosen, **small, **switched_on)
     findings = wb.findings("Subjects")
     found = {type(finding.result): finding for finding in findings.found}
-    assert (len(found), findings.omitted) == (10, ())
+    has_edges = wb.k_range[1] > 1
+    assert (len(found), findings.omitted) == (10 if has_edges else 9, ())
 
     # What the panels read, under the view options that were chosen.
     tree = {"cut": wb.edge_cut, "k_min": wb.k_range[0]}
@@ -97,6 +98,8 @@ def test_screen_tables_script_and_settings_agree(tmp_path_factory, chosen):
         Finding(wb.pefa),
         Finding(wb.comparison),
     ]
+    if not has_edges:
+        screen = [one for one in screen if not isinstance(one.result, fs.EdgeIntervals)]
     drawn = {"Replication": fs.Comparability, "Loadings": fs.Efa, "Design": fs.Vbfa}
     for wb.panel, kind in drawn.items():
         assert wb._figure() == figure_of(found[kind].result, **found[kind].view).unselected()

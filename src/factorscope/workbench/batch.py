@@ -10,14 +10,14 @@ from factorscope.workbench.session import Session
 
 def report_findings(data: DataLike, k_max: int | None = None, **settings: Any) -> Findings:
     """Count the factors, check replication, and keep the hierarchy down to what both allow."""
-    session = Session(data, k_max=k_max, retention_k=k_max, **settings)
+    session = Session(data, k_max=k_max, retention_k=k_max, bootstrap=True, **settings)
     _say("Counting factors")
     if not (session.get("recommendation").n_factors or k_max):
         found = session.findings(only=["Data", "How many"])
         why = "No hierarchy or loadings are given, as they would describe chance."
         return replace(found, omitted=(*found.omitted, why))
     _say("Checking replication")
-    session.set("bootstrap", session.get("hierarchy").k_max > 1)
+    session.get("k_range")
     _say("Fitting the hierarchy and resampling its edges")
     return session.findings()
 

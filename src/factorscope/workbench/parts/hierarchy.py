@@ -79,7 +79,8 @@ class HierarchyPart(PanelPart):
 
     def findings(self, read: Reader, asked: bool) -> Iterator[Finding]:
         yield Finding(self.pruning(read), self.view(read))
-        if (intervals := self.intervals_if_any(read)) is not None:
+        has_edges = self.shared.levels(read)[1] > 1
+        if has_edges and (intervals := self.intervals_if_any(read)) is not None:
             yield Finding(intervals, self._edges_view(read))
 
     def data_changed(self, same_items: bool) -> None:
