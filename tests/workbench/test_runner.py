@@ -84,3 +84,13 @@ def test_a_fit_that_is_no_longer_wanted_makes_way_at_once():
     assert runner.wait(Zeros(3)).value.size == 3
     assert len(steps) < 10**7
     assert runner.peek(NeverSettles()).value is None
+
+
+def test_what_one_job_has_computed_for_itself_is_not_computed_again():
+    class Whole(Spec):
+        def compute(self, computer):
+            return computer(Zeros(3))
+
+    runner = Runner()
+    runner.want([Whole(), Zeros(3)])
+    assert runner.wait(Whole()).value is runner.wait(Zeros(3)).value

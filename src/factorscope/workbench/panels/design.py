@@ -98,7 +98,7 @@ class DesignPanel(Panel):
         if isnan(stats["bic"]):
             return "This design is not identified, so it has no fit statistics."
         text = f"BIC = {stats['bic']:,.1f}"
-        if before is not fit and before.sample is fit.sample:
+        if before is not fit and before.spec.sample == fit.spec.sample:
             gain = before.fit_stats(tau)["bic"] - stats["bic"]
             if not isnan(gain):
                 verdict = "better" if gain >= 0 else "worse"

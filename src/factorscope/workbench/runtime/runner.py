@@ -142,6 +142,9 @@ class Runner:
             return job in self._jobs.values()
 
     def _steps(self, spec: Spec[Any]) -> Iterator[Outcome[Any]]:
+        if (value := self.cache.peek(spec)) is not None:  # Another job needed it first.
+            yield Outcome(value, done=True)
+            return
         try:
             for share, value in spec.steps(self.cache):
                 if share < 1:
