@@ -77,7 +77,7 @@ class RetentionSpec(Spec[Retention]):
         yield 1, result
 
     def _so_far(self, computer: Computer, k_max: int, nulls: Array | None) -> Retention:
-        result = replace(computer(_Unsimulated(self.sample, k_max, self.criteria)), spec=self)
+        result = replace(computer(UnsimulatedSpec(self.sample, k_max, self.criteria)), spec=self)
         return _with_nulls(result, nulls)
 
     def _profiles(self, computer: Computer, k_max: int) -> Steps[ComparisonProfile]:
@@ -117,7 +117,7 @@ class RecommendationSpec(Spec[Recommendation]):
         yield 1, found
 
     def _starters(self, computer: Computer) -> Retention:
-        return computer(_Unsimulated(self.sample, MOST_SOUGHT, self.criteria))
+        return computer(UnsimulatedSpec(self.sample, MOST_SOUGHT, self.criteria))
 
 
 @dataclass(frozen=True)
@@ -131,7 +131,7 @@ class _Nulls(Spec[Replicates]):
 
 
 @dataclass(frozen=True)
-class _Unsimulated(Spec[Retention]):
+class UnsimulatedSpec(Spec[Retention]):
     """What needs no random draws, without the criteria that these data rule out."""
 
     sample: SampleSpec

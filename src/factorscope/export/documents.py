@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from factorscope.characters import printable
-from factorscope.errors import check_choice
+from factorscope.errors import DataError, check_choice
 from factorscope.export.catalogue import tables_of
 from factorscope.export.files import content_of, save_as
 from factorscope.export.findings import Finding
@@ -66,7 +66,10 @@ _WRITERS: dict[str, Callable[[list[ApaTable]], bytes]] = {
 def render_tables(found: Iterable[Finding], kind: str) -> bytes:
     """Return the content of a file with these findings' tables."""
     check_choice("The tables' file type", kind, _WRITERS)
-    return _WRITERS[kind](tables_of(found))
+    tables = tables_of(found)
+    if not tables:
+        raise DataError("There is nothing to tabulate: a hierarchy of one level has no edges.")
+    return _WRITERS[kind](tables)
 
 
 def save_tables(found: Iterable[Finding], path: str | PathLike[str]) -> Path:

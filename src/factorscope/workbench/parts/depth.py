@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from factorscope.analyses import defaults
 from factorscope.analyses.hierarchy import MAX_LEVELS
-from factorscope.analyses.retention_fit import MOST_SOUGHT, _Unsimulated
+from factorscope.analyses.retention_fit import MOST_SOUGHT, UnsimulatedSpec
 from factorscope.workbench.parts.replication import ReplicationPart
 from factorscope.workbench.parts.retention import RetentionPart
 from factorscope.workbench.runtime.readers import Reader
@@ -22,7 +22,7 @@ def automatic_depth(session: "Session", read: Reader) -> int:
     if n_factors is None:
         spec = session.part(RetentionPart).spec.recommendation
         if (found := read.unhurried.outcome(spec).value) is None:
-            by_map = read.result(_Unsimulated(shared.sample, MOST_SOUGHT, ("map",))).range[1]
+            by_map = read.result(UnsimulatedSpec(shared.sample, MOST_SOUGHT, ("map",))).range[1]
             return defaults.default_depth(by_map, None, _DEEPEST_GUESS)  # It needs no simulation.
         n_factors = found.n_factors
     replicating, is_settled = _replicating(session, read.unhurried)
