@@ -24,12 +24,14 @@ from factorscope.data import datasets
 from factorscope.data.correlations import Correlations
 from factorscope.data.dataset import Dataset
 from factorscope.data.embeddings import Embeddings, embed
+from factorscope.data.items import Item
 from factorscope.data.simulation import simulate
 from factorscope.errors import ConvergenceWarning, DataError, FactorscopeWarning, HeywoodWarning
 from factorscope.models.designs import q_from_anchors, q_from_loadings, q_from_scores
-from factorscope.reading.files import read, read_embeddings
+from factorscope.reading.files import read
 from factorscope.reading.paper_tables import read_correlations
 from factorscope.reading.recoding import recode
+from factorscope.reading.vectors import read_embeddings
 
 if TYPE_CHECKING:
     from factorscope.data.source import DataLike
@@ -56,6 +58,7 @@ __all__ = [
     "FactorscopeWarning",
     "HeywoodWarning",
     "Hierarchy",
+    "Item",
     "ItemCheck",
     "Pefa",
     "Pruning",

@@ -1,7 +1,5 @@
 """What the workbench and the report choose when the user has not."""
 
-import numpy as np
-
 from factorscope.analyses.options import (
     Cor,
     Method,
@@ -16,21 +14,17 @@ from factorscope.errors import DataError
 FEW_CATEGORIES = 4  # Up to here, Pearson correlations mislead (Rhemtulla et al. 2012).
 POLYCHORIC_REASON = "no item has more than four categories"
 _LEVELS_BEYOND = 2  # How far past the recommendation replication looks.
-_FIRST_ROWS = 1000
 
 
 def default_cor(source: Source, missing: str = "pairwise") -> Cor:
     """Return "polychoric" if no item has more than four categories, and otherwise "pearson"."""
     if not isinstance(source, Dataset) or missing == "fiml":
         return "pearson"
-    values = source.responses.to_numpy()
-    if len(values) <= values.shape[1]:  # Such a polychoric matrix would be mostly smoothing.
+    n, p = source.responses.shape
+    if n <= p:  # Such a polychoric matrix would be mostly smoothing.
         return "pearson"
-    # The first rows usually settle it.
-    for rows in (values[:_FIRST_ROWS], values):
-        if any(len(np.unique(item[~np.isnan(item)])) > FEW_CATEGORIES for item in rows.T):
-            return "pearson"
-    return "polychoric"
+    few = all(0 < len(item.categories) <= FEW_CATEGORIES for item in source.items.values())
+    return "polychoric" if few else "pearson"
 
 
 def default_method(sample: Sample, k: int) -> Method:

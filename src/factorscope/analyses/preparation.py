@@ -110,6 +110,13 @@ def prepare(data: DataLike, cor: str, missing: str) -> Sample:
 
 
 def _rows(source: Dataset, cor: str, missing: str) -> Cases:
+    for block in source.unconfirmed:
+        raise DataError(
+            f"The answers in {block.name} are on a scale that is not known. Their correlations"
+            f" suggest this order, or its reverse: {listing(block.words, 20)}. Confirm it in the"
+            f" Data panel, or pass scale={ {block.name: list(block.words)}!r} to fs.read, lowest"
+            " first."
+        )
     values, items = source.responses.to_numpy(), source.responses.columns
     holes = np.isnan(values)
     if len(values) >= MIN_ROWS and holes.all(axis=0).any():

@@ -1,7 +1,7 @@
 """Responses, with their wording and the columns that are not items."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from html import escape
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -10,8 +10,12 @@ import pandas as pd
 
 from factorscope.characters import printable
 from factorscope.core.linalg import Array
-from factorscope.data.copies import Copied
+from factorscope.data.answer_scales import with_scales
+from factorscope.data.copies import Copied, cached_copy
+from factorscope.data.items import Block, Column, Item
+from factorscope.data.subsets import random_part, row_mask
 from factorscope.errors import DataError, listing, plural
+from factorscope.text import call
 
 if TYPE_CHECKING:
     from factorscope.data.simulation import Truth
@@ -44,6 +48,9 @@ class Dataset:
         The model behind simulated data.
     origin
         The Python call that gives these data again, for exported scripts.
+    known_items, column_blocks, spare
+        What a reader learned: about the items, about all columns, and how the columns that it
+        set aside would read as answers. See `items` and `blocks`.
     """
 
     responses: Copied[pd.DataFrame] = Copied()
@@ -54,6 +61,9 @@ class Dataset:
     missing_codes: tuple[float, ...] | None = None
     truth: "Truth | None" = None
     origin: str | None = None
+    known_items: tuple[Item, ...] = ()
+    column_blocks: tuple[Block, ...] = ()
+    spare: tuple[Column, ...] = ()
 
     def __init__(
         self,
@@ -66,6 +76,9 @@ class Dataset:
         missing_codes: Iterable[float] | float | None = None,
         truth: "Truth | None" = None,
         origin: str | None = None,
+        known_items: Iterable[Item] = (),
+        column_blocks: Iterable[Block] = (),
+        spare: Iterable[Column] = (),
     ) -> None:
         frame = numeric_frame(responses)
         codes = None if missing_codes is None else numeric_codes(missing_codes)
@@ -75,7 +88,10 @@ class Dataset:
             extra = pd.DataFrame(index=frame.index)
         elif not extra.index.equals(frame.index):
             raise DataError("extra must have the same rows, in the same order, as the responses.")
-        wording = {} if labels is None else {str(key): text for key, text in labels.items()}
+        known = tuple(_without_codes(item, codes or ()) for item in known_items)
+        wording = {item.name: item.wording for item in known}
+        if labels is not None:
+            wording |= {str(key): text for key, text in labels.items()}
         vars(self).update(
             responses=frame,
             labels={
@@ -87,7 +103,99 @@ class Dataset:
             missing_codes=codes,
             truth=truth,
             origin=origin,
+            known_items=known,
+            column_blocks=tuple(column_blocks),
+            spare=tuple(spare),
         )
+
+    @cached_copy
+    def items(self) -> dict[str, Item]:
+        """Each item's wording, answer categories and key, by name."""
+        known = {item.name: item for item in self.known_items}
+        items = [
+            replace(known.get(name, Item(name, name)), wording=wording)
+            for name, wording in self.labels.items()
+        ]
+        return {item.name: item for item in with_scales(items, self.responses.to_numpy())}
+
+    @cached_copy
+    def blocks(self) -> pd.DataFrame:
+        """Each group of columns: its `scale`, `role` ("items" or "extra") and the `reason`."""
+        items, rows = self.labels, []
+        for block in self.column_blocks or self._given_blocks():
+            used = sum(name in items for name in block.columns)
+            role = "items" if used else "extra"
+            reason = block.reason
+            if 0 < used < len(block.columns):
+                reason = f"you chose {used} of its {len(block.columns)} columns"
+            elif role != block.role:
+                reason = "you chose so"
+            rows.append((block.name, list(block.columns), block.scale, role, reason))
+        return pd.DataFrame(
+            rows, columns=["block", "columns", "scale", "role", "reason"]
+        ).set_index("block")
+
+    @property
+    def unconfirmed(self) -> list[Block]:
+        """The blocks of items whose answer words are in an order that is only proposed."""
+        proposed = [block for block in self.column_blocks if block.is_order_proposed]
+        return [block for block in proposed if self.labels.keys() & set(block.columns)]
+
+    def where(self, mask: pd.Series | Array | Sequence[bool]) -> "Dataset":
+        """Return the rows where `mask` is true, with their ids, wording, keys and other columns.
+
+        Examples
+        --------
+        >>> import factorscope as fs
+        >>> data = fs.datasets.bfi()
+        >>> len(data.where(data.extra["age"] >= 18).responses)
+        2552
+        """
+        keep = row_mask(mask, self.responses.index)
+        packed = np.packbits(keep).tobytes().hex()
+        code = f'[bit == "1" for bit in format(0x{packed}, "0{4 * len(packed)}b")[:{len(keep)}]]'
+        return self._subset(keep, self.origin and f"{self.origin}.where({code})", self.name)
+
+    def split(
+        self, share: float = 0.5, *, by: str | None = None, seed: int = 0
+    ) -> tuple["Dataset", "Dataset"]:
+        """Split the rows at random, such as to explore one part and confirm on the other.
+
+        The first part gets `share` of the rows; with `by`, of each group in that column of `extra`.
+        """
+        extra = self.extra
+        if by is not None and by not in extra.columns:
+            raise DataError(f"by={by!r} is not among the other columns ({listing(extra.columns)}).")
+        first = random_part(len(extra), share, None if by is None else extra[by], seed)
+        origin = self.origin and call(f"{self.origin}.split", repr(float(share)), by=by, seed=seed)
+        return (
+            self._subset(first, origin and f"{origin}[0]", f"{self.name}, part 1"),
+            self._subset(~first, origin and f"{origin}[1]", f"{self.name}, part 2"),
+        )
+
+    def _subset(self, keep: Array, origin: str | None, name: str) -> "Dataset":
+        return replace(
+            self,
+            responses=self.responses[keep],
+            extra=self.extra[keep],
+            notes=(*self.notes, f"Kept {keep.sum():,} of {plural(len(keep), 'row')}."),
+            name=name,
+            origin=origin,
+            known_items=tuple(self.items.values()),  # A part may not show the whole scale.
+            spare=tuple(
+                c if c.values is None else replace(c, values=c.values[keep]) for c in self.spare
+            ),
+        )
+
+    def _given_blocks(self) -> list[Block]:
+        names = list(self.labels)
+        blocks = (
+            [Block(f"{names[0]}–{names[-1]}", tuple(names), "items", "given as items", "")]
+            if names
+            else []
+        )
+        others: list[Hashable] = self.extra.columns.tolist()
+        return blocks + [Block(str(n), (str(n),), "extra", "given as extra", "") for n in others]
 
     def _heading(self) -> list[str]:
         n, p = self.responses.shape
@@ -104,6 +212,16 @@ class Dataset:
         table = pd.DataFrame({"wording": self.labels, "answers": self.responses.count()})
         heading = "<br>".join(map(escape, self._heading()))
         return f"<p>{heading}</p>{table.to_html(max_rows=12, border=0)}"
+
+
+def _without_codes(item: Item, codes: tuple[float, ...]) -> Item:
+    kept = [j for j, category in enumerate(item.categories) if category not in codes]
+    if len(kept) == len(item.categories):
+        return replace(item, limits=None) if set(item.limits or ()) & set(codes) else item
+    words = tuple(item.words[j] for j in kept) if item.words else ()
+    return replace(
+        item, categories=tuple(item.categories[j] for j in kept), words=words, limits=None
+    )
 
 
 def numeric_codes(codes: Iterable[float | str] | float | str) -> tuple[float, ...]:

@@ -1,15 +1,22 @@
 """Choose items, declare missing codes and apply reverse keys: once, for every analysis."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from typing import Literal, TypeAlias
 
+import numpy as np
 import pandas as pd
 
 from factorscope.data.codes import stray_codes
 from factorscope.data.dataset import Dataset
-from factorscope.errors import DataError, listing
-from factorscope.reading.selection import answer_range, common_scale, named_columns, stem
+from factorscope.data.items import Block, Column, Item
+from factorscope.errors import DataError, listing, plural, suggestion
+from factorscope.reading.identifiers import as_index
+from factorscope.reading.naming import named_columns
 from factorscope.text import call
+
+ScaleLike: TypeAlias = Sequence[str] | Mapping[str, Sequence[str]]
+IdLike: TypeAlias = str | Literal[False]
 
 SAVED_TABLE = "saved_table"  # The function by which an exported script reads data from Python.
 
@@ -38,20 +45,22 @@ def recode(
     data: Dataset,
     *,
     items: Iterable[str] | str | None = None,
+    id: IdLike | None = None,
     missing_codes: Iterable[float] | float | None = None,
     reverse: Iterable[str] | str | None = None,
+    scale: ScaleLike | None = None,
 ) -> Dataset:
     """Return a copy of a `Dataset` with the options of `fs.read` applied."""
     data = data if isinstance(data, Dataset) else Dataset(data)
     items, reverse = _reusable(items), _reusable(reverse)
-    origin = call(
-        "fs.recode", origin_of(data), items=items, missing_codes=missing_codes, reverse=reverse
-    )
+    options = {"items": items, "id": id, "missing_codes": missing_codes, "reverse": reverse}
+    origin = call("fs.recode", origin_of(data), **options, scale=scale)
     if items is not None:
-        table = pd.concat([data.responses, data.extra.rename(columns=str)], axis=1)
-        chosen = named_columns("items", items, table.columns.tolist())
-        truth = data.truth if set(chosen) <= set(data.labels) else None
-        data = replace(data, responses=table[chosen], extra=table.drop(columns=chosen), truth=truth)
+        data = with_items(data, items)
+    if id is not None:
+        data = indexed(data, id)
+    if scale is not None:
+        data = _reordered(data, scale)
     if missing_codes is not None:
         data = replace(data, missing_codes=missing_codes)  # type: ignore[arg-type]
     return replace(data if reverse is None else reversed_items(data, reverse), origin=origin)
@@ -62,23 +71,125 @@ def _reusable(names: Iterable[str] | str | None) -> list[str] | str | None:
     return names if names is None or isinstance(names, str) else list(names)
 
 
+def item_of(column: Column, wording: str, blocks: Iterable[Block]) -> Item:
+    """Make an item of a column, or say what is in the way."""
+    if column.problem:
+        raise DataError(column.problem)
+    if column.values is None:
+        raise DataError(
+            f"{column.name} holds text or dates, not answers. Leave it out of the items."
+        )
+    block = next((block.name for block in blocks if column.name in block.columns), "")
+    return Item(column.name, wording, column.categories, column.words, block=block)
+
+
+def with_items(data: Dataset, items: Iterable[str] | str) -> Dataset:
+    """Make exactly these columns the items, and set the others aside."""
+    table = pd.concat([data.responses, data.extra.rename(columns=str)], axis=1)
+    chosen, labels = named_columns("items", items, table.columns.tolist()), data.labels
+    known, notes = {item.name: item for item in data.known_items}, list(data.notes)
+    for column in data.spare:
+        if column.name in chosen and column.name not in labels:
+            wording = known[column.name].wording if column.name in known else column.name
+            known[column.name] = item_of(column, wording, data.column_blocks)
+            table[column.name] = column.values
+            notes += [note for note in column.notes if note not in notes]
+    return replace(
+        data,
+        responses=table[chosen],
+        extra=table.drop(columns=chosen),
+        known_items=tuple(known.values()),
+        spare=tuple(column for column in data.spare if column.name not in chosen),
+        notes=tuple(notes),
+        truth=data.truth if set(chosen) <= labels.keys() else None,
+    )
+
+
+def indexed(data: Dataset, id: IdLike) -> Dataset:
+    """Index the rows by a column or, with False, by their place."""
+    if id in data.labels:
+        data = with_items(data, [name for name in data.labels if name != id])
+    extra, notes = data.extra, data.notes
+    if extra.index.name is not None and extra.index.name not in extra.columns:
+        extra.insert(0, extra.index.name, extra.index)  # The old id must not be lost.
+    if id is False:
+        index: pd.Index = pd.RangeIndex(len(extra))
+    elif id in extra.columns:
+        index = as_index(extra[id])
+        if unclear := len(extra) - extra[id].nunique():
+            notes = (
+                *notes,
+                f"{id} is blank or repeated in {plural(unclear, 'row')}, labelled by row.",
+            )
+    else:
+        raise DataError(f"id: there is no column {id!r}.{suggestion(id, extra.columns)}")
+    responses = data.responses.set_axis(index)
+    return replace(data, responses=responses, extra=extra.set_axis(index), notes=notes)
+
+
+def _reordered(data: Dataset, scale: ScaleLike) -> Dataset:
+    """Code the blocks of answer words from 1 up in the order given, which confirms that order."""
+    responses, known = data.responses, {item.name: item for item in data.known_items}
+    blocks, unused = list(data.column_blocks), set(scale) if isinstance(scale, Mapping) else {""}
+    for j, block in enumerate(blocks):
+        key = block.name if isinstance(scale, Mapping) else ""
+        order = scale.get(key) if isinstance(scale, Mapping) else scale
+        if order is None or not block.words:
+            continue
+        places = {word.strip().casefold(): place for place, word in enumerate(order, 1)}
+        if absent := [word for word in block.words if word.casefold() not in places]:
+            if key:
+                raise DataError(f"The order for {key} lacks {listing(map(repr, absent))}.")
+            continue
+        unused.discard(key)
+        words, categories = (
+            tuple(word.strip() for word in order),
+            tuple(map(float, range(1, len(order) + 1))),
+        )
+        for item in (known[name] for name in block.columns if name in responses):
+            new = {
+                c: places.get(w.casefold(), np.nan)
+                for c, w in zip(item.categories, item.words, strict=True)
+            }
+            responses[item.name] = responses[item.name].map(new)
+            known[item.name] = replace(
+                item, categories=categories, words=words, limits=None, is_reversed=False
+            )
+        blocks[j] = replace(
+            block, words=words, scale=f"{words[0]} … {words[-1]}", is_order_proposed=False
+        )
+    if unused:
+        worded = listing(block.name for block in blocks if block.words) or "there are none"
+        raise DataError(f"scale fits none of the blocks of answer words ({worded}).")
+    return replace(
+        data, responses=responses, known_items=tuple(known.values()), column_blocks=tuple(blocks)
+    )
+
+
 def reversed_items(data: Dataset, reverse: Iterable[str] | str) -> Dataset:
     """Reverse items between the limits of their scale, which an item need not reach itself."""
-    responses, items = data.responses.copy(), data.responses.columns.tolist()
-    names = named_columns("reverse", reverse, items)
+    responses, items = data.responses, data.items
+    names = named_columns("reverse", reverse, list(items))
     if not names:
         return data
-    if data.missing_codes is None and (stray := stray_codes(responses.to_numpy(), items)):
+    if data.missing_codes is None and (stray := stray_codes(responses.to_numpy(), list(items))):
         raise DataError(str(stray))
-    lows, highs = responses.min(), responses.max()
-    scale = common_scale(answer_range(responses[item]) for item in items)
     for name in names:
-        family = [item for item in items if stem(item) == stem(name)]
-        low, high = lows[family].min(), highs[family].max()
-        if scale and scale[0] <= low <= scale[0] + 1 and scale[1] - 1 <= high <= scale[1]:
-            low, high = scale
-        responses[name] = low + high - responses[name]
-    notes = (*data.notes, f"Reversed {listing(names)}.")
-    # The codes are gone by now, and a reversed answer may take a code's value.
-    codes = None if data.missing_codes is None else ()
-    return replace(data, responses=responses, notes=notes, missing_codes=codes, truth=None)
+        item = items[name]
+        ends = sum(item.limits or ())
+        responses[name] = ends - responses[name]
+        items[name] = replace(
+            item,
+            categories=tuple(ends - category for category in reversed(item.categories)),
+            words=item.words[::-1],
+            is_reversed=not item.is_reversed,
+        )
+    return replace(
+        data,
+        responses=responses,
+        notes=(*data.notes, f"Reversed {listing(names)}."),
+        # The codes are gone by now, and a reversed answer may take a code's value.
+        missing_codes=None if data.missing_codes is None else (),
+        known_items=tuple(({item.name: item for item in data.known_items} | items).values()),
+        truth=None,
+    )
