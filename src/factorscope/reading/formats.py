@@ -10,7 +10,6 @@ from typing import Any
 import pandas as pd
 
 from factorscope.errors import DataError, listing
-from factorscope.reading.answers import is_no_answer
 from factorscope.reading.delimited import decode, read_delimited
 from factorscope.reading.headers import named_table
 
@@ -26,6 +25,8 @@ class RawTable:
     frame: pd.DataFrame
     labels: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    value_labels: dict[str, dict[float, str]] = field(default_factory=dict)
+    sheets: tuple[str, ...] = ()
 
 
 @contextmanager
@@ -46,7 +47,7 @@ def opening(file: Path) -> Iterator[None]:
         raise DataError(f"Cannot open {file}: {reason}.") from error
 
 
-def open_table(file: Path, sheet: str | int | None) -> RawTable:
+def open_table(file: Path, sheet: str | int | None = None, encoding: str | None = None) -> RawTable:
     """Read a file by its ending; an unknown ending means delimited text."""
     kind = file.suffix.lower()
     if sheet is not None and kind not in WORKBOOKS:
@@ -103,19 +104,14 @@ def _labelled(file: Path, kind: str) -> RawTable:
     about = read(file, metadataonly=True)[1]
     _check_cells(file, about.number_rows, about.number_columns)
     frame, about = read(file)
-    table = RawTable(
+    return RawTable(
         frame.set_axis(frame.index + 1),
         {n: text for n, text in about.column_names_to_labels.items() if text},
+        value_labels={
+            name: {float(code): text for code, text in said.items() if not isinstance(code, str)}
+            for name, said in about.variable_value_labels.items()
+        },
     )
-    for name, meanings in about.variable_value_labels.items():
-        if (
-            blank := table.frame[name].isin(
-                [code for code, text in meanings.items() if is_no_answer(text)]
-            )
-        ).any():
-            table.frame[name] = table.frame[name].mask(blank)
-            table.notes = ['Read codes with labels such as "Refused" as missing.']
-    return table
 
 
 def _parquet(file: Path) -> RawTable:
@@ -126,7 +122,14 @@ def _parquet(file: Path) -> RawTable:
     frame = pd.read_parquet(file)
     if not isinstance(frame.index, pd.RangeIndex):
         frame = frame.reset_index(names=[name or "row" for name in frame.index.names])
+    value_labels = {}
     for name, column in frame.items():
         if isinstance(column.dtype, pd.CategoricalDtype) and column.cat.ordered:
+            value_labels[str(name)] = {
+                float(i): str(c) for i, c in enumerate(column.cat.categories, 1)
+            }
             frame[name] = (column.cat.codes + 1).where(column.notna())
-    return RawTable(frame.rename(columns=str).set_axis(pd.RangeIndex(1, len(frame) + 1)))
+    return RawTable(
+        frame.rename(columns=str).set_axis(pd.RangeIndex(1, len(frame) + 1)),
+        value_labels=value_labels,
+    )
