@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,8 +20,6 @@ from factorscope.reading.identifiers import default_id
 from factorscope.reading.naming import named_columns
 from factorscope.reading.recoding import IdLike, ScaleLike, indexed, item_of, reversed_items
 from factorscope.text import call
-
-T = TypeVar("T")
 
 
 def read(
@@ -116,14 +114,11 @@ def _dataset(
     )
 
 
-def _listed(given: Iterable[T] | T | None) -> list[T] | None:
+def _listed(given: object) -> list[Any] | None:
+    """Return one value or several as a list, which recording the call cannot use up."""
     if given is None:
         return None
-    return (
-        list(given)
-        if isinstance(given, Iterable) and not isinstance(given, str)
-        else [cast(T, given)]
-    )
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
 
 
 def _set_aside_notes(blocks: list[Block]) -> list[str]:

@@ -48,7 +48,8 @@ def as_index(ids: pd.Series) -> pd.Index:
         filled = filled.astype("int64")
     if len(filled) == len(ids) and filled.is_unique:
         return pd.Index(filled, name=ids.name)
-    labels, given, seen = [], iter(filled.tolist()), set()
+    labels: list[Hashable] = []
+    given, seen = iter(filled.tolist()), set()
     for row, is_blank in enumerate(ids.isna().tolist()):
         own = None if is_blank else next(given)
         if is_blank:
