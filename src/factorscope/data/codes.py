@@ -5,11 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from factorscope.core.linalg import Array
+from factorscope.data.scale_ends import End, is_plainly_real, is_real_end
 from factorscope.errors import listing
 
 _LARGE = [66, 77, 88, 97, 98, 99, 555, 666, 777, 888, 997, 998, 999, 7777, 8888, 9998, 9999, 99999]
 USUAL_CODES = np.array([7, 8, 9, *_LARGE, *range(-9, 0), *(-code for code in _LARGE)])
 _LONGEST_SCALE = 11
+_FEWEST_ITEMS = 3
+
+__all__ = ["USUAL_CODES", "StrayCodes", "is_real_end", "stray_codes"]
 
 
 @dataclass(frozen=True)
@@ -19,20 +23,86 @@ class StrayCodes:
     by_item: dict[str, list[int]]
     low: int
     high: int
+    adjacent: tuple[int, ...] = ()  # The codes that only the related items give away.
 
     def __str__(self) -> str:
         codes = sorted({code for found in self.by_item.values() for code in found})
+        where, evidence = "far outside", ""
+        if self.adjacent:
+            where = "outside"
+            evidence = (
+                f" People who have {' or '.join(map(str, self.adjacent))} do not answer the related"
+                " items as people at that end of the scale would."
+            )
         return (
-            f"The value {' or '.join(map(str, codes))} in {listing(self.by_item)} lies far outside"
-            f" the answers {self.low} to {self.high} and looks like a missing-value code. Pass"
-            f" missing_codes={codes} to fs.read or fs.Dataset, or enter it in the Data panel; if"
-            " these are real answers, pass missing_codes=[]."
+            f"The value {' or '.join(map(str, codes))} in {listing(self.by_item)} lies {where}"
+            f" the answers {self.low} to {self.high} and looks like a missing-value code.{evidence}"
+            f" Pass missing_codes={codes} to fs.read or fs.Dataset, or enter it in the Data panel;"
+            " if these are real answers, pass missing_codes=[]."
         )
 
 
 def stray_codes(values: Array, items: list[str]) -> StrayCodes | None:
+    """Return the codes far from the rating scale, and those beside it that act as no answer."""
+    extremes = _extremes(values)
+    far = _far_codes(values, items, extremes)
+    if far:
+        values = np.where(np.isin(values, np.concatenate([*far.by_item.values()])), np.nan, values)
+        extremes = _extremes(values)
+    by_item = dict(far.by_item) if far else {}
+    adjacent: set[int] = set()
+    for columns in _shared_scales(extremes):
+        block = values if len(columns) == len(items) else values[:, columns]
+        if not (found := _adjacent_codes(block, extremes[:, columns])):
+            continue
+        codes, scale = found
+        for code in codes:
+            for column in columns[(block == code).any(axis=0)]:
+                by_item[items[column]] = sorted([*by_item.get(items[column], []), code])
+                adjacent.add(code)
+    if not adjacent:
+        return far
+    by_item = {item: by_item[item] for item in items if item in by_item}
+    return StrayCodes(by_item, *scale, tuple(sorted(adjacent)))
+
+
+def _extremes(values: Array) -> Array:
+    return np.array([np.fmin.reduce(values), np.fmax.reduce(values)])
+
+
+def _shared_scales(extremes: Array) -> list[Array]:
+    """Group the rating items by their highest value, which a rare code below does not change."""
+    lows, highs = extremes
+    is_rating = (np.floor(extremes) == extremes).all(axis=0)
+    is_rating &= (lows >= -3) & (highs >= 2) & (highs <= _LONGEST_SCALE)
+    groups = (np.flatnonzero(is_rating & (highs == high)) for high in np.unique(highs[is_rating]))
+    return [columns for columns in groups if len(columns) >= _FEWEST_ITEMS]
+
+
+def _adjacent_codes(block: Array, extremes: Array) -> tuple[list[int], tuple[int, int]] | None:
+    """Return the codes at the ends of one scale, and the lowest and highest real answers."""
+    lowest, highest = int(extremes[0].min()), int(extremes[1].max())
+    if lowest == -highest or (block[:20] % 1 > 0).any():
+        return None
+    low, high = lowest, highest
+    # From the inside out: whatever lies beyond a code is a code too.
+    for code in (0, -1):
+        if (extremes[0] <= code).sum() >= 2 and _is_code(block, code, "low"):
+            low = code + 1
+            block = np.where(block < low, np.nan, block)
+            break
+    if highest - low >= 3 and _is_code(block, highest, "high"):
+        high = highest - 1
+    codes = [code for code in range(lowest, highest + 1) if not low <= code <= high]
+    return (codes, (low, high)) if codes else None
+
+
+def _is_code(block: Array, code: int, end: End) -> bool:
+    return not is_plainly_real(block, code, end) and is_real_end(block, code, end) is False
+
+
+def _far_codes(values: Array, items: list[str], extremes: Array) -> StrayCodes | None:
     """Return the usual codes that stand apart from the rating scale most answers are on."""
-    extremes = np.array([np.fmin.reduce(values), np.fmax.reduce(values)])
     if not np.isin(extremes, USUAL_CODES).any():
         return None
     ratings: dict[str, Array] = {}
