@@ -1,0 +1,192 @@
+"""Cut a table's columns into groups that share a name pattern, or a place, and a response scale."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
+
+import numpy as np
+
+from factorscope.core.linalg import Array
+from factorscope.reading.block_evidence import Profile, links
+
+ENOUGH_ROWS = 50  # With fewer, a lack of correlation says nothing.
+
+
+@dataclass(eq=False)
+class Group:
+    """Columns that may be a questionnaire. `pattern` is empty if only their place joins them."""
+
+    members: list[Profile]
+    pattern: str
+
+    def __len__(self) -> int:
+        return len(self.members)
+
+    @cached_property
+    def is_rating(self) -> bool:
+        return 2 * sum(p.is_rating for p in self.members) > len(self)
+
+    @cached_property
+    def ends(self) -> tuple[float, float]:
+        """The usual lowest and highest answer."""
+        lows, highs = Counter(p.low for p in self.members), Counter(p.high for p in self.members)
+        return max(lows, key=lambda v: (lows[v], -v)), max(highs, key=lambda v: (highs[v], v))
+
+    @cached_property
+    def words(self) -> tuple[str, ...]:
+        return Counter(p.column.words for p in self.members).most_common(1)[0][0]
+
+    @cached_property
+    def n(self) -> float:
+        return float(np.median([p.n for p in self.members]))
+
+    @cached_property
+    def has_one_scale(self) -> bool:
+        """Whether most members reach the same ends, or the file gives them the same answers."""
+        same = sum(p.ends == self.ends for p in self.members)
+        return bool(self.words) or same >= 0.7 * len(self)
+
+    @cached_property
+    def strengths(self) -> Array:
+        """Each member's largest correlation with another, or 0 if that may be chance."""
+        return links(self.members)[0]
+
+    @cached_property
+    def strength(self) -> float:
+        return float(np.median(self.strengths))
+
+    @property
+    def correlates(self) -> bool:
+        return self.strength >= 0.15
+
+    def shares_scale(self, other: "Group") -> bool:
+        if self.is_rating != other.is_rating:
+            return False
+        if not self.is_rating:
+            return _alike(self.members[len(self) // 2], other.members)
+        if self.words and other.words:
+            return self.words == other.words
+        slack = int(min(self.n, other.n) < ENOUGH_ROWS)
+        return all(abs(a - b) <= slack for a, b in zip(self.ends, other.ends, strict=True))
+
+    def admits(self, p: Profile) -> bool:
+        """Say whether a column's answers could be on this group's scale."""
+        if not self.is_rating:
+            return not p.is_rating or (p.n_distinct >= 5 and self._is_whole)
+        if p.column.words and self.words:
+            shared = set(p.column.words) & set(self.words)
+            return 2 * len(shared) > min(len(p.column.words), len(self.words))
+        low, high = self.ends
+        # 0 and -1 may be codes, and skewed items seldom reach the far end of their scale.
+        slack = 1 if self.has_one_scale else 2
+        return p.is_rating and p.low >= min(low - slack, -1) and p.high <= high + slack
+
+    @cached_property
+    def _is_whole(self) -> bool:
+        return all(p.is_whole for p in self.members)
+
+
+def find_groups(profiles: Sequence[Profile], family: dict[str, str]) -> list[Group]:
+    """Put every column in one group, if only by itself."""
+    named = defaultdict(list)
+    runs = []
+    for pattern, run in groupby(profiles, lambda p: family.get(p.name, "")):
+        if pattern:
+            named[pattern] += run
+        else:
+            runs.append(Group(list(run), ""))
+    families = [*(Group(members, pattern) for pattern, members in named.items()), *runs]
+    return [part for whole in families for group in _by_scale(whole) for part in _trimmed(group)]
+
+
+def _by_scale(whole: Group) -> Iterator[Group]:
+    rest = whole.members
+    while rest:
+        group = Group(rest, whole.pattern)
+        kind = Group([p for p in rest if p.is_rating == group.is_rating], whole.pattern)
+        on_scale = [p for p in rest if kind.admits(p)] or rest[:1]
+        apart = _shorter_scales(on_scale, kind.ends[1]) if kind.is_rating else set()
+        taken = [p for p in on_scale if p not in apart] or on_scale
+        yield group if len(taken) == len(rest) else Group(taken, whole.pattern)
+        done = set(taken)
+        rest = [p for p in rest if p not in done]
+
+
+def _shorter_scales(members: list[Profile], usual_high: float) -> set[Profile]:
+    """Find runs that stop at another top answer, too often chosen to be a thin tail."""
+    apart: set[Profile] = set()
+    for high, same in groupby(members, lambda p: p.high):
+        run = list(same)
+        if high == usual_high or len(run) < 3 or run[0].column.words:
+            continue
+        if np.median([p.top_share for p in run]) > 0.05 and run[0].n >= ENOUGH_ROWS:
+            apart.update(run)
+    return apart
+
+
+def _trimmed(group: Group) -> list[Group]:
+    """Split off the side questions at a group's ends. A weak item further in stays."""
+    if len(group) < 3:
+        return [group]
+    # A gap in the file makes ends too, unless the family is interleaved with others.
+    places = np.array([p.place for p in group.members])
+    gaps = np.flatnonzero(np.diff(places) > 1) + 1 if not group.pattern else []
+    outside: set[int] = set()
+    for stretch in np.split(np.arange(len(group)), gaps):
+        for inwards in (stretch, stretch[::-1]):
+            outside.update(_side_questions(group, inwards.tolist()))
+    if not outside or len(outside) > len(group) - 2:
+        return [group]
+    kept = [p for j, p in enumerate(group.members) if j not in outside]
+    return [Group(kept, group.pattern), *(Group([group.members[j]], "") for j in outside)]
+
+
+def _side_questions(group: Group, inwards: list[int]) -> list[int]:
+    """Walk in from one end, up to the last side question before the first sure item."""
+    last = 0
+    for step, j in enumerate(inwards, 1):
+        if _is_side_question(group, j):
+            last = step
+        elif group.strengths[j] > 0 or step > last + 1:
+            break
+    return inwards[:last]
+
+
+def _is_side_question(group: Group, j: int) -> bool:
+    p, strength = group.members[j], group.strengths[j]
+    is_clear = group.strength >= 0.25 and p.n >= ENOUGH_ROWS
+    is_unrelated = is_clear and strength < 0.3 * group.strength
+    is_weak = strength == 0 or strength < 0.6 * group.strength
+    if not group.is_rating:
+        others = [other for other in group.members[:300] if other is not p]
+        if _alike(p, others):
+            return is_unrelated and not group.pattern
+        if p.is_whole and not any(other.is_whole for other in others):
+            return bool(is_weak)
+        return bool(is_unrelated or (is_clear and is_weak and not group.pattern))
+    if group.words and p.column.words == group.words:
+        return False
+    low, high = group.ends
+    if p.ends == group.ends:
+        # Q19 says only that it came after Q18, while calm_19 says what it measures.
+        is_generic = not group.pattern or (len(group.pattern) <= 2 and len(group) > 8)
+        is_noise = strength == 0 and group.strength * np.sqrt(p.n) > 6
+        is_sentence = p.name.count(" ") >= 2
+        return bool(is_generic and is_noise and p.modal_share < 0.9 and not is_sentence)
+    if low <= p.low and p.high <= high and p.modal_share >= 0.9:
+        return not group.pattern and p.n_distinct == 1  # Else a rarely endorsed item.
+    if p.n_distinct <= 2 and high - low >= 3 and p.n >= 15:
+        return bool(is_weak or p.modal_share < 0.75)
+    if group.words and not p.column.words:
+        return bool(is_weak)
+    is_cut_short = p.high != high and p.top_share > 0.08 and group.has_one_scale
+    return bool(is_unrelated or (is_clear and is_weak and is_cut_short and abs(p.high - high) > 1))
+
+
+def _alike(p: Profile, others: Sequence[Profile]) -> bool:
+    """Say whether a measurement has about the others' location and spread."""
+    mean, sd = np.median([(other.mean, other.sd) for other in others], axis=0)
+    same_kind = p.is_whole == (2 * sum(other.is_whole for other in others) > len(others))
+    return bool(same_kind and sd / 3 <= p.sd <= 3 * sd and abs(p.mean - mean) <= 3 * sd)

@@ -1,0 +1,167 @@
+"""Which columns are a questionnaire, on simulated layouts and on the shared files."""
+
+import json
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+from shared import SHARED, shared
+
+import factorscope as fs
+from factorscope.data.items import Column
+from factorscope.errors import DataError
+from factorscope.reading.blocks import find_blocks
+
+N = 300
+EXPECTED = SHARED / "files/awkward/expected.json"
+AWKWARD = json.loads(EXPECTED.read_text()) if EXPECTED.exists() else {}
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(1)
+
+
+def numbered(pattern, k, first=1):
+    return [pattern.format(j) for j in range(first, first + k)]
+
+
+def measures(rng, names, n=N, loading=0.7):
+    trait = rng.normal(size=n)
+    return {name: loading * trait + np.sqrt(1 - loading**2) * rng.normal(size=n) for name in names}
+
+
+def ratings(rng, names, low=1, high=5, **options):
+    cuts = np.linspace(-1.5, 1.5, high - low + 2)[1:-1]
+    return {name: low + np.digitize(x, cuts) for name, x in measures(rng, names, **options).items()}
+
+
+def blocks_of(table):
+    blocks = find_blocks({k: Column(k, np.asarray(v, float)) for k, v in table.items()}, {})
+    assert sorted(name for block in blocks for name in block.columns) == sorted(table)
+    assert len({block.name for block in blocks}) == len(blocks)
+    return blocks
+
+
+def items_of(table):
+    chosen = {name for b in blocks_of(table) if b.role == "items" for name in b.columns}
+    return [name for name in table if name in chosen]
+
+
+def background(rng, names=("возраст", "пол", "образование", "вес")):
+    values = rng.integers(18, 70, N), rng.integers(1, 3, N), rng.integers(1, 5, N)
+    return dict(zip(names, (*values, rng.lognormal(0, 0.3, N)), strict=True))
+
+
+@settings(max_examples=25, deadline=None, derandomize=True)
+@given(
+    st.sampled_from(["Frage{}", "問{}", "вопрос_{}", "س{}", "{}. ερώτηση", "Q{}A", "p{}_t1"]),
+    st.integers(4, 20),
+    st.integers(4, 7),
+    st.integers(0, 1000),
+)
+def test_items_are_found_under_any_name(pattern, k, high, seed):
+    rng = np.random.default_rng(seed)
+    items = ratings(rng, numbered(pattern, k), high=high)
+    total = sum(items.values())
+    table = {"Nr": np.arange(N)} | background(rng) | items | {"Summe": total, "平均": total / k}
+    assert items_of(table) == list(items)
+
+
+def test_interleaved_times_order_and_clicks(rng):
+    items = ratings(rng, numbered("Q{}A", 8))
+    order = rng.permuted(np.tile(np.arange(1, 9), (N, 1)), axis=1)
+    pace, table = rng.normal(size=N), {}
+    for j, name in enumerate(items):
+        table[name] = items[name]
+        table[f"Q{j + 1}I"] = order[:, j]
+        table[f"Q{j + 1}E"] = np.round(np.exp(8 + 0.5 * pace + 0.5 * rng.normal(size=N)))
+        table[f"Q{j + 1}K"] = rng.geometric(0.6, N)
+    assert items_of(table) == list(items)
+
+
+def test_numbered_demographics(rng):
+    items = ratings(rng, numbered("Q{}", 18))
+    assert items_of(items | background(rng, numbered("Q{}", 4, 19))) == list(items)
+    assert items_of(items | {"Q19": rng.integers(1, 6, N)}) == list(items)
+
+
+def test_two_scales_under_one_numbering(rng):
+    table = ratings(rng, numbered("Q{}", 8), high=7) | ratings(rng, numbered("Q{}", 6, 9))
+    assert [(b.name, b.scale, b.role) for b in blocks_of(table)] == [
+        ("Q1–Q8", "1 to 7", "items"),
+        ("Q9–Q14", "1 to 5", "items"),
+    ]
+
+
+def test_weak_constant_rare_and_miscoded_items_stay(rng):
+    table = ratings(rng, numbered("sym{}", 10), low=0, high=4)
+    table |= {"sym3": rng.integers(0, 5, N), "sym5": np.zeros(N), "sym10": rng.random(N) < 0.02}
+    table["sym1"][:20], table["sym2"][0] = 99, 44
+    assert items_of(table) == list(table)
+
+
+def test_short_subscales_and_planned_missingness(rng):
+    table = {}
+    for trait in "EACNO":
+        table |= ratings(rng, numbered(trait + "{}", 2))
+    holed = {name: np.where(rng.random(N) < 0.3, np.nan, x) for name, x in table.items()}
+    assert items_of(background(rng) | holed) == list(table)
+
+
+@pytest.mark.parametrize("make", [ratings, measures])
+@pytest.mark.parametrize(("n", "loading"), [(N, 0), (12, 0.7), (N, 0.7)])
+@pytest.mark.parametrize("names", [numbered("V{}", 8), list("abcdefgh")])
+def test_a_lone_block_is_the_questionnaire(rng, make, n, loading, names):
+    assert items_of(make(rng, names, n=n, loading=loading)) == names
+
+
+def test_battery_in_different_units_with_its_total_first(rng):
+    scores = measures(rng, ["Wortschatz", "Rechnen", "Würfel", "Matrizen", "Lesen"])
+    tests = {name: x * 3**j + 50 for j, (name, x) in enumerate(scores.items())}
+    table = {"Gesamt": sum(scores.values())} | tests | background(rng)
+    assert items_of(table) == list(tests)
+
+
+def test_recoded_copies_and_checkboxes(rng):
+    items = ratings(rng, numbered("bfi{}", 9))
+    copies = {f"bfi{j}r": 6 - items[f"bfi{j}"] for j in (2, 5, 7)}
+    boxes = ratings(rng, numbered("meds___{}", 5), low=0, high=1)
+    assert items_of(items | copies | boxes) == list(items)
+
+
+def test_ten_thousand_columns(rng):
+    table = ratings(rng, numbered("g{}", 10_000), n=60)
+    assert len(items_of(table)) == 10_000
+
+
+@pytest.mark.parametrize(
+    ("name", "n_items"),
+    {"spi": 135, "ability16": 16, "holzinger1939": 9, "nlsy27": 27, "bfi25": 25}.items(),
+)
+def test_published_tables(name, n_items):
+    assert fs.read(shared(f"data/{name}.csv")).responses.shape[1] == n_items
+
+
+@pytest.mark.parametrize("name", AWKWARD)
+def test_awkward_files(name):
+    expected = AWKWARD[name]
+    try:
+        data = fs.read(shared(f"files/awkward/{name}"))
+        if "stops_naming" in expected:
+            fs.correlations(data)
+    except DataError as error:
+        stop = str(error)
+    else:
+        stop = None
+    if stop is not None:
+        assert "stops_naming" in expected, stop
+        assert all(word in stop for word in expected["stops_naming"])
+        return
+    responses = data.responses
+    assert responses.shape[1] == expected["n_items"]
+    assert responses.columns.tolist() == expected.get("items", responses.columns.tolist())
+    assert_allclose(responses.sum(), expected["column_sums"], atol=1e-6)
+    assert responses.count().sum() == expected["answers"]
