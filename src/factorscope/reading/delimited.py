@@ -9,32 +9,68 @@ from typing import Any
 
 import pandas as pd
 
-from factorscope.errors import DataError
+from factorscope.errors import DataError, plural
 
 # Not pandas' own list, which would swallow the answer "None".
 EMPTY = ("", "NA", "N/A", "n/a", "na", "NaN", "nan", "NULL", "null", ".", "-", "#N/A", "#NULL!")
 HEAD_ROWS = 60
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
+_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+# Among a survey's digits, a few letters cannot tell one regional encoding from another.
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+_SINGLE_ANSWER = ("Response", "Open-Ended Response")  # SurveyMonkey's second header row.
 
 
-def decode(content: bytes) -> str:
-    """Return the text of a file in any usual encoding."""
-    from chardet import EncodingEra, detect
+def encoding_of(content: bytes) -> str:
+    """Return the encoding of a text file."""
+    from chardet import detect
 
-    # A survey is nearly all digits, which would drown the few words that show the encoding.
-    words = re.sub(rb"[-\d,;.\s]{8,}", b" ", content)
-    found = detect(words, encoding_era=EncodingEra.MODERN_WEB, max_bytes=len(words) + 1)["encoding"]
+    found = detect(content, include_encodings=_ENCODINGS, max_bytes=len(content) + 1)["encoding"]
     if found is None:
-        raise DataError("This is not a text file. Save the table as CSV.")
-    return content.decode(found)
+        raise DataError("This is not a text file. Save the table as CSV, or set encoding=.")
+    return found
 
 
-def read_delimited(text: str) -> tuple[list[list[str]], list[list[str]], pd.DataFrame]:
-    """Return the title rows, the header rows, and the data indexed by line number."""
+def decode(content: bytes, encoding: str | None = None) -> str:
+    """Return the text of a file."""
+    encoding = encoding or encoding_of(content)
+    try:
+        return content.decode(encoding).removeprefix("\ufeff")
+    except LookupError:
+        raise DataError(f"There is no encoding {encoding!r}. Try 'utf-8' or 'cp1252'.") from None
+    except UnicodeError:
+        raise DataError(
+            f"The text is not {encoding}. Save it as UTF-8, or name its encoding with encoding=."
+        ) from None
+
+
+def read_delimited(text: str) -> tuple[list[list[str]], pd.DataFrame, list[str]]:
+    """Return the header rows, the records indexed by line number, and notes."""
+    text = _with_doubled_quotes(text)
     separator, head = split_rows(text, HEAD_ROWS)
     header, start = header_rows(head)
-    cells = [cell.strip() for row in head[start:] for cell in row]
-    commas = sum("," in cell and bool(_NUMBER.fullmatch(cell)) for cell in cells)
+    above, notes = head[header:start], []
+    if count := sum(map(any, head[:header])):
+        notes.append(f"Skipped {plural(count, 'title row')}.")
+    body = _parse(text, separator, head, start, [])
+    if repeats := _repeated_headers(body, above):
+        body = _parse(text, separator, head, start, repeats)  # So that numbers are numbers.
+        notes.append(f"Skipped {plural(len(repeats), 'repeated header row')}.")
+    if above and _is_split_header(head[header:]):
+        above = _joined_header(above[0], above[1])
+    return above, _without_blank_lines(body, text, separator), notes
+
+
+def _with_doubled_quotes(text: str) -> str:
+    r"""Turn the \" that R's write.table puts inside text into the standard pair of quotes."""
+    if '\\"' in text and (re.search(r'\\"[^",;|\t\r\n]', text) or text.count('"') % 2):
+        return text.replace('\\"', '""')
+    return text
+
+
+def _parse(
+    text: str, separator: str, head: list[list[str]], start: int, left_out: list[int]
+) -> pd.DataFrame:
     try:
         body = pd.read_csv(
             io.BytesIO(text.encode()),
@@ -42,12 +78,12 @@ def read_delimited(text: str) -> tuple[list[list[str]], list[list[str]], pd.Data
             header=None,
             names=range(max(map(len, head))),
             index_col=False,
-            skiprows=start,
+            skiprows=[*range(start), *(line - 1 for line in left_out)],
             skip_blank_lines=False,
             skipinitialspace=True,
             keep_default_na=False,
             na_values=EMPTY,
-            decimal="," if commas and separator != "," else ".",
+            decimal=_decimal_mark(head[start:], separator),
             dtype=_padded_ids(head[start:]),
             low_memory=False,
         )
@@ -55,7 +91,49 @@ def read_delimited(text: str) -> tuple[list[list[str]], list[list[str]], pd.Data
         raise DataError(
             f"The rows do not form a table: {str(error).split('error: ')[-1]}"
         ) from None
-    return head[:header], head[header:start], body.set_axis(body.index + start + 1)
+    lines = pd.RangeIndex(start + 1, start + 1 + len(body) + len(left_out))
+    return body.set_axis(lines.drop(left_out) if left_out else lines)
+
+
+def _decimal_mark(rows: list[list[str]], separator: str) -> str:
+    """Choose the comma only if cells such as 0,25 show that it does not group thousands."""
+    columns = {
+        j
+        for row in rows
+        for j, cell in enumerate(map(str.strip, row))
+        if "," in cell and _NUMBER.fullmatch(cell) and not _THOUSANDS.fullmatch(cell)
+    }
+    if not columns or separator == ",":
+        return "."
+    # Semicolons go with decimal commas. Elsewhere a lone "1,2" may list the boxes ticked.
+    return "," if separator == ";" or len(columns) > max(map(len, rows)) / 2 else "."
+
+
+def _repeated_headers(body: pd.DataFrame, above: list[list[str]]) -> list[int]:
+    """Return the lines that repeat a header row, as where two exports were joined."""
+    lines = []
+    for row in above:
+        same = body
+        for j, cell in enumerate(row):
+            if cell and len(same):
+                same = same[same[j] == cell]
+        lines += same.index.tolist()
+    return sorted(set(lines))
+
+
+def _without_blank_lines(body: pd.DataFrame, text: str, separator: str) -> pd.DataFrame:
+    """Drop blank lines and the padding below the table; a record without answers keeps its row."""
+    empty = body.index[body.isna().all(axis=1)]
+    if empty.empty:
+        return body
+    lines = text.splitlines()
+    if len(lines) != body.index[-1]:  # Some cell holds a line break.
+        rows = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+        lines = [separator.join(row) for row in rows]
+    end = len(lines)
+    while end and not lines[end - 1].strip(f'{separator}" '):
+        end -= 1
+    return body.drop(index=[n for n in empty if n > end or not lines[n - 1].strip(" ")])
 
 
 def header_rows(head: list[list[str]]) -> tuple[int, int]:
@@ -65,13 +143,60 @@ def header_rows(head: list[list[str]]) -> tuple[int, int]:
     if not widest:
         raise DataError("The file is empty.")
     header = next(i for i, cells in enumerate(filled) if len(cells) > widest / 2)
-    cells = filled[header]
-    numbered = cells in ([str(i + first) for i in range(len(cells))] for first in (0, 1))
-    is_data = all(_NUMBER.fullmatch(cell) or cell in EMPTY for cell in cells) and not numbered
-    start = header + (not is_data)
-    while not is_data and start < min(header + 3, len(head)) and _is_wording(head[start:]):
+    for first in range(header + 1):
+        if _is_split_header(head[first:]):
+            return first, first + 2
+    is_numeric = all(_NUMBER.fullmatch(cell) or cell in EMPTY for cell in filled[header])
+    if is_numeric and not _numbers_the_columns(head[header:]):
+        return header, header
+    start = header + 1
+    while start < min(header + 3, len(head)) and _is_wording(head[start:]):
         start += 1
     return header, start
+
+
+def _numbers_the_columns(rows: list[list[str]]) -> bool:
+    """Tell a header of numbers, as pandas writes it, from a first row of answers."""
+    cells = [cell.strip().removesuffix(".0") for cell in rows[0] if cell.strip()]
+    if cells in ([str(i + first) for i in range(len(cells))] for first in (0, 1)):
+        return True
+    if not all(map(str.isdigit, cells)) or len(set(cells)) < len(cells):
+        return False
+    # In any other order, it takes a corner left empty above a column of row names.
+    corners = [j for j, cell in enumerate(rows[0]) if not cell.strip()]
+    below = [row for row in rows[1:] if len(row) == len(rows[0]) and any(row)]
+    return any(
+        all(row[j] and not _NUMBER.fullmatch(row[j]) for row in below) for j in corners
+    ) and bool(below)
+
+
+def _is_split_header(rows: list[list[str]]) -> bool:
+    """Recognize questions written once above their items, as SurveyMonkey does."""
+    if len(rows) < 3 or len(rows[0]) != len(rows[1]):
+        return False
+    upper, lower = rows[:2]
+    own = [(j, cell) for j, cell in enumerate(lower) if cell]
+    if not any(upper) or len(own) < 2 or all(_NUMBER.fullmatch(cell) for _, cell in own):
+        return False
+    recurring = sum(any(row[j : j + 1] == [cell] for row in rows[2:]) for j, cell in own)
+    if recurring > len(own) / 2 or not upper[0]:
+        return False
+    has_grid = sum(map(bool, upper)) > 1 and not lower[0] and any(not upper[j] for j, _ in own)
+    return has_grid or any(cell in _SINGLE_ANSWER and upper[j] for j, cell in own)
+
+
+def _joined_header(upper: list[str], lower: list[str]) -> list[list[str]]:
+    """Return a row of names and a row of wording."""
+    names, wording, question = [], [], ""
+    for above, item in zip(upper, lower, strict=True):
+        question = above or question
+        if item and item not in _SINGLE_ANSWER:
+            names.append(item)
+            wording.append(f"{question} - {item}")
+        else:
+            names.append(above)
+            wording.append("")
+    return [names, wording]
 
 
 def _is_wording(rows: list[list[str]]) -> bool:

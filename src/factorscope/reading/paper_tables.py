@@ -22,19 +22,24 @@ _STATISTIC = re.compile(
 _NUMBERING = re.compile(r"^\(?\d+[.)]?\s+(?=\D)")
 
 
-def read_correlations(path: str | PathLike[str], n_obs: int | None = None) -> Correlations:
+def read_correlations(
+    path: str | PathLike[str], n_obs: int | None = None, *, encoding: str | None = None
+) -> Correlations:
     """Read a full or triangular correlation table from text, CSV or a workbook.
 
     Titles, notes, significance stars, and rows or columns of means and SDs are passed over.
     Reliabilities on the diagonal become 1. Without `n_obs`, a single "N = ..." in the file is used.
+    `encoding` names a text file's encoding if the one detected is wrong.
     """
     file = Path(path).expanduser()
     with opening(file):
-        text = re.sub("[−–‐]", "-", file_text(file)[0])
+        text, notes = file_text(file, encoding)
+    text = re.sub("[−–‐]", "-", text)
     header, names, rows = _find_table(text)
-    p, notes = len(rows), []
+    p = len(rows)
     if p < 2:
         raise DataError(f"Found no correlation table in {file.name}. For responses, use fs.read.")
+    header, rows = _without_other_columns(header, names, rows)
     values = _square(header, rows)
     order = [names.index(name) for name in header if name in names]
     if sorted(order) == list(range(p)):
@@ -59,13 +64,61 @@ def _cells(text: str) -> list[list[str]]:
     """Split lines into cells, the first of which is the row's name or is empty."""
     separator, lines = split_rows(text, None)
     if separator != " ":
-        return [[cell.strip() for cell in line] for line in lines]
+        return _names_first([[cell.strip() for cell in line] for line in lines])
     result = []
-    for line in text.splitlines():
-        words = _NUMBERING.sub("", line.strip()).split()
+    printed = [line.split() for line in text.splitlines()]
+    numeric = [words for words in printed if any(map(_is_decimal, words))]
+    names_last = sum(not _VALUE.fullmatch(words[-1]) for words in numeric) > len(numeric) / 2
+    for words in printed:
+        if names_last and words and _VALUE.fullmatch(words[0]):
+            cut = next(
+                (i for i, word in enumerate(words) if not _VALUE.fullmatch(word)), len(words)
+            )
+            result.append([" ".join(words[cut:]), *words[:cut]])
+            continue
+        words = _NUMBERING.sub("", " ".join(words)).split()
         cut = max((i + 1 for i, word in enumerate(words) if not _VALUE.fullmatch(word)), default=0)
         result.append([" ".join(words[:cut]), *words[cut:]])
     return result
+
+
+def _is_decimal(cell: str) -> bool:
+    return bool(_VALUE.fullmatch(cell) and re.search(r"[.,]\d", cell))
+
+
+def _names_first(lines: list[list[str]]) -> list[list[str]]:
+    """Move the column of names to the front, and drop any other column of text."""
+    numeric = [line for line in lines if any(map(_is_decimal, line))]
+    width = max(map(len, numeric), default=0)
+    columns = [[line[j] for line in numeric if any(line[j : j + 1])] for j in range(width)]
+    texts = [
+        j
+        for j, cells in enumerate(columns)
+        if not any(map(_is_decimal, cells)) and not all(map(_VALUE.fullmatch, cells))
+    ]
+    if texts in ([], [0]):
+        return lines
+    headings = {cell for line in lines[: lines.index(numeric[0])] for cell in line}
+    names = max(texts, key=lambda j: (len(headings & set(columns[j])), len(set(columns[j]))))
+    order = [names, *(j for j in range(width) if j not in texts)]
+    padded = [line + [""] * (width - len(line)) for line in lines]
+    moved = [[line[j] for j in order] for line in padded]
+    # A title or note stays where it is.
+    return [
+        old if old[0] and not any(old[1:]) and not _VALUE.fullmatch(old[0]) else new
+        for old, new in zip(padded, moved, strict=True)
+    ]
+
+
+def _without_other_columns(
+    header: list[str], names: list[str], rows: list[list[str]]
+) -> tuple[list[str], list[list[str]]]:
+    """Where every variable heads a column, by name or number, keep only those columns."""
+    for wanted in (names, [str(i + 1) for i in range(len(names))]):
+        keep = [j for j, name in enumerate(header) if name in wanted]
+        if len(keep) == len(names) < len(header) and all(len(row) == len(header) for row in rows):
+            return [header[j] for j in keep], [[row[j] for j in keep] for row in rows]
+    return header, rows
 
 
 def _find_table(text: str) -> tuple[list[str], list[str], list[list[str]]]:

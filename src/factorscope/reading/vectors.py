@@ -16,11 +16,12 @@ from factorscope.reading.identifiers import is_identifier
 from factorscope.text import call
 
 
-def read_embeddings(path: str | PathLike[str]) -> Embeddings:
+def read_embeddings(path: str | PathLike[str], *, encoding: str | None = None) -> Embeddings:
     """Read items by dimensions from CSV, .npy or .npz. Nothing is ever unpickled.
 
     A table's first text column names the items and its second gives their wording. An .npz
     file has the key `embeddings`, and may have `codes` (names) and `items` (wording).
+    `encoding` names a text file's encoding if the one detected is wrong.
     """
     file = Path(path).expanduser()
     if file.suffix.lower() in (".npy", ".npz"):
@@ -36,8 +37,8 @@ def read_embeddings(path: str | PathLike[str]) -> Embeddings:
                 if key in arrays
             ]
     else:
-        table = without_summary_row(open_table(file))
-        frame = table.frame.reset_index(drop=True)
+        table = without_summary_row(open_table(file, encoding=encoding))
+        frame = table.frame.dropna(how="all").reset_index(drop=True)
         text = frame.select_dtypes(exclude="number")
         for name, column in interpret(replace(table, frame=text), None, None)[0].items():
             if column.values is not None and not (column.words or column.problem):
