@@ -1,202 +1,214 @@
-"""Turn columns of text into numbers, with answer words in the order of their scale."""
+"""Read each column of a table as answers, as far as it can be."""
 
 import re
-import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
+from factorscope.core.linalg import Array
+from factorscope.data.answer_scales import stem
+from factorscope.data.items import Column
 from factorscope.errors import DataError, listing
-from factorscope.reading.delimited import EMPTY
-from factorscope.reading.selection import stem
+from factorscope.reading.cells import MOST_WORDS, Cells, plain, read_marked_numbers
+from factorscope.reading.labelled import labelled_columns
+from factorscope.reading.naming import named_columns
+from factorscope.reading.no_answers import is_no_answer, is_not_applicable
+from factorscope.reading.word_scales import core, known_words, vocabularies
+from factorscope.reading.worded import coded, worded_columns
 
-_MIDDLE = "neutral|neither|undecided|uncertain"
-_DEGREES = (
-    "completely {0}|totally {0}|extremely {0}",
-    "strongly {0}|{0} strongly|very {0}",
-    "{0}|mostly {0}",
-    "moderately {0}",
-    "somewhat {0}|fairly {0}",
-    "slightly {0}|{0} a little|{0} slightly|mildly {0}",
-)
+if TYPE_CHECKING:
+    from factorscope.reading.formats import RawTable
 
-
-def _bipolar(low: str, high: str) -> str:
-    middle = f"{_MIDDLE}|neither {low} nor {high}|neither {high} nor {low}|neither {high} or {low}"
-    return "<".join(
-        [*(d.format(low) for d in _DEGREES), middle, *(d.format(high) for d in reversed(_DEGREES))]
-    )
-
-
-# Lowest answer first; | joins words that have no certain order among themselves.
-_SCALES = [
-    "no|false<yes|true",
-    (
-        "never|none of the time|at no time<almost never|hardly ever<very rarely<rarely|seldom|a"
-        " little of the time<sometimes|occasionally|some of the time<about half the time<fairly"
-        " often<often|frequently<very often|very frequently|usually|most of the time<almost"
-        " always|nearly always<always|all of the time"
-    ),
-    (
-        "none|absent<minimal|very mild|slight<mild<moderate<moderately severe<severe<very"
-        " severe<extreme"
-    ),
-    (
-        "not at all<very little|very slightly or not at all<a little|a little"
-        " bit|slightly<somewhat<moderately<quite a bit|very|a lot<very much|a great"
-        " deal<extremely|completely"
-    ),
-    "not at all<several days<more than half the days<nearly every day",
-    "very poor|terrible<poor<fair|average<good<very good<excellent",
-    "very low<low<medium|moderate<high<very high",
-    *(_bipolar(f"dis{word}", word) for word in ("agree", "satisfied")),
-    *(
-        _bipolar(f"un{word}", word)
-        for word in ("likely", "important", "true", "characteristic", "comfortable")
-    ),
-    _bipolar("inaccurate", "accurate"),
-    _bipolar("false", "true"),
-]
-_PLACES = [
-    {word: i for i, step in enumerate(scale.split("<")) for word in step.split("|")}
-    for scale in _SCALES
-]
-_NO_ANSWER = re.compile(
-    r"prefer not to \w+|(i )?(don't|do not) know|not applicable|does not apply|no"
-    r" answer|refused|missing|skipped"
-)
 # "1 - Never", "Never (1)", and LimeSurvey's A1 and AO01.
-_NUMBERED = re.compile(r"(-?\d{1,2})\s*[-–=.:)]?\s*\(?[^\W\d]\D*|\D+\((-?\d{1,2})\)|ao?0*(\d)")
-_MOST_WORDS = 20
+_NUMBERED = re.compile(
+    r"\(?(-?\d{1,2})\s*[-–=.:) ]\s*\(?[^\W\d]\D*|\D+[(\[=]\s*(-?\d{1,2})[)\]]?|ao?(\d{1,3})"
+)
 
 
-def is_no_answer(text: str) -> bool:
-    """Say whether a label, such as "Prefer not to say", stands for a missing answer."""
-    return bool(_NO_ANSWER.fullmatch(_plain(text)))
+def interpret(
+    table: "RawTable",
+    scale: Sequence[str] | Mapping[str, Sequence[str]] | None,
+    missing_codes: Iterable[float | str] | None,
+) -> tuple[dict[str, Column], list[str]]:
+    """Return every column's reading, in order, and notes on the file as a whole.
+
+    What keeps a column from being an item is its `problem`; only a wrong `scale` raises an error.
+    """
+    codes = list(missing_codes or ())
+    number_codes = pd.to_numeric(pd.Series(codes, dtype=object), errors="coerce").dropna().tolist()
+    text_codes = {plain(code) for code in codes if isinstance(code, str)}
+    read: dict[str, Column] = {}
+    texts: list[Cells] = []
+    labelled: dict[tuple[tuple[float, str], ...], dict[str, Array]] = defaultdict(dict)
+    for header, series in table.frame.items():
+        name = str(header)
+        read[name] = Column(name, None)
+        if series.dtype.kind in "biuf":
+            values = series.to_numpy(float, na_value=np.nan)
+            labels = table.value_labels.get(name, {})
+            if off := [*number_codes, *(c for c in labels if plain(labels[c]) in text_codes)]:
+                values = np.where(np.isin(values, off), np.nan, values)
+            read[name] = Column(name, values)
+            if kept := sorted((float(c), text) for c, text in labels.items() if c not in off):
+                labelled[tuple(kept)][name] = values
+        elif cells := _cells(name, series):
+            texts.append(cells)
+    for pairs, columns in labelled.items():
+        read |= {column.name: column for column in labelled_columns(columns, dict(pairs))}
+    read_marked_numbers(texts)
+    for cells in texts:
+        cells.numbers[np.isin(cells.numbers, number_codes)] = np.nan
+        cells.drop(text_codes)
+    given = {} if scale is None else _on_given_scales(scale, texts, read)
+    others = _text_columns([cells for cells in texts if cells.name not in given], number_codes)
+    return read | given | {column.name: column for column in others}, []
 
 
-class TextColumn:
-    """A column's distinct entries, each a number, no answer, or a word still to be placed."""
-
-    def __init__(self, column: pd.Series) -> None:
-        self.column = column
-        self.codes, distinct = pd.factorize(column)
-        self.counts = np.bincount(self.codes[self.codes >= 0], minlength=len(distinct))
-        text = pd.Series(distinct).astype(str).str.normalize("NFKC").str.strip()
-        digits = text.str.lstrip("'").str.replace("−", "-").str.replace(",", ".")
-        self.numbers = np.array(pd.to_numeric(digits, errors="coerce"), dtype=float)
-        self.unread = np.isnan(self.numbers) & ~text.isin(EMPTY).to_numpy()
-        self.words: dict[int, str] = {}
-        if self.unread.sum() <= _MOST_WORDS:
-            self.words = {i: _plain(text[i]) for i in np.flatnonzero(self.unread).tolist()}
-
-    def place(self, order: dict[str, float]) -> None:
-        """Give these words their numbers."""
-        for i, word in list(self.words.items()):
-            if word in order:
-                self.numbers[i], self.unread[i] = order[word], False
-                del self.words[i]
-
-    @property
-    def mostly_read(self) -> bool:
-        return bool(self.counts[self.unread].sum() < self.counts[np.isfinite(self.numbers)].sum())
-
-    def values(self) -> pd.Series:
-        """Return the numbers, or name the first cell that has none."""
-        if self.unread.any():
-            line = self.column.index[(self.codes == self.unread.argmax()).argmax()]
-            raise DataError(
-                f"Line {line}: {self.column.name} holds {self.column[line]!r}, which is not a"
-                " number or a known answer. Correct the cell, give the answers' order with scale=,"
-                " or leave the column out with items=."
-            )
-        return pd.Series(np.append(self.numbers, np.nan)[self.codes], self.column.index)
+def _cells(name: str, series: pd.Series) -> Cells | None:
+    """Return a column's entries, unless they are dates, lists or free text."""
+    if series.dtype.kind in "mM":
+        return None
+    try:
+        cells = Cells(name, series)
+    except (TypeError, NotImplementedError):  # Lists and records cannot be compared.
+        return None
+    return None if cells.is_free_text else cells
 
 
-def as_numbers(
-    table: pd.DataFrame, scale: Sequence[str] | None, required: bool, n_numeric: int
-) -> tuple[dict[str, pd.Series], list[str]]:
-    """Convert the text columns that hold answers. Returns them, and notes on what was decided."""
-    columns = {name: TextColumn(table[name]) for name in table.columns}
-    notes = []
-    given: dict[str, float] = {_plain(word): i for i, word in enumerate(scale or (), 1)}
-    for column in columns.values():
-        column.place(given)
-    if blank := {w for c in columns.values() for w in c.words.values() if is_no_answer(w)}:
-        notes.append(f"Read as missing: {listing(sorted(blank))}.")
-    for column in columns.values():
-        column.place(dict.fromkeys(blank, np.nan))
-        numbered = {word: _NUMBERED.fullmatch(word) for word in column.words.values()}
-        if len(numbered) > 1 and all(numbered.values()):
-            column.place(
-                {word: int(next(filter(None, m.groups()))) for word, m in numbered.items() if m}
-            )
-    for (known, _), names in _by_scale(columns).items():
-        words = sorted(
-            {w for n in names for w in columns[n].words.values() if w in _PLACES[known]},
-            key=lambda w: (_PLACES[known][w], w),
-        )
-        if len({_PLACES[known][word] for word in words}) < len(words):
-            raise _ask_for_order(names, words)
-        first = int(known > 0)  # No and yes are 0 and 1.
-        for name in names:
-            columns[name].place({word: i for i, word in enumerate(words, first)})
-        notes.append(f"Coded from {first} up: {', '.join(words)}.")
-    unknown = [
-        name for name, column in columns.items() if len(column.words) > 1 and not column.mostly_read
-    ]
-    for name in unknown:
-        own = set(columns[name].words.values())
-        alike = [other for other in unknown if len(own & set(columns[other].words.values())) > 1]
-        if required or (
-            len(alike) >= 2
-            and (len(alike) > n_numeric or (len(alike) > 2 and len(set(map(stem, alike))) == 1))
-        ):
-            raise _ask_for_order(
-                alike, sorted({w for other in alike for w in columns[other].words.values()})
-            )
-    # A rating that could not be read must not slip out of its questionnaire unnoticed.
-    read = Counter(stem(name) for name, column in columns.items() if column.mostly_read)
-    converted = {
-        name: column.values()
-        for name, column in columns.items()
-        if required or column.mostly_read or (read[stem(name)] >= 3 and len(column.words) > 1)
-    }
-    return converted, list(dict.fromkeys(notes))
+def _text_columns(texts: list[Cells], number_codes: list[float]) -> list[Column]:
+    read, numeric, worded = [], [], []
+    numbered: dict[str, list[Cells]] = defaultdict(list)
+    for cells in texts:
+        cells.drop({word for word in cells.words.values() if is_no_answer(word)})
+        words = {word for word in cells.words.values() if not is_not_applicable(word)}
+        n_numbers = np.count_nonzero(~np.isnan(cells.numbers))
+        if len(words) > MOST_WORDS and not cells.is_mostly_numbers():
+            continue
+        if words and all(map(_NUMBERED.fullmatch, words)):
+            numbered[stem(cells.name)].append(cells)
+        elif not cells.words or cells.is_mostly_numbers() or n_numbers >= max(len(words), 2):
+            numeric.append(cells)
+        else:
+            worded.append(cells)
+    for group in numbered.values():
+        read += _numbered_columns(group, number_codes)
+    _place_end_words(numeric)
+    read += [coded(cells, {}, {}) for cells in numeric]
+    for cells in worded:  # Among words, nothing says what a number stands for.
+        cells.numbers_to_words()
+    read += worded_columns(worded)
+    done = {column.name for column in read}
+    return [*read, *(_unordered(cells) for cells in worded if cells.name not in done)]
 
 
-def _by_scale(columns: dict[str, TextColumn]) -> dict[tuple[int, str], list[str]]:
-    """Group columns by the known scale that holds most of their answers, and by questionnaire."""
-    shares = {
-        name: (
-            np.array(
-                [sum(c.counts[i] for i, w in c.words.items() if w in places) for places in _PLACES]
-            )
-            / c.counts.sum()
-        )
-        for name, c in columns.items()
-        if c.words
-    }
-    overall = sum(shares.values())  # Settles a column whose few words fit several scales.
-    groups = defaultdict(list)
-    stems = [stem(name) for name in shares]
-    for name, share in shares.items():
-        if share.max() > 0.5:
-            family = stem(name) if stems.count(stem(name)) >= 3 else ""
-            groups[int(np.lexsort((-overall, -share))[0]), family].append(name)
-    return groups
-
-
-def _ask_for_order(names: list[str], words: list[str]) -> DataError:
-    return DataError(
-        f"The order of the answers in {listing(names, 3)} is not known. Give it, lowest first, as "
-        f"scale=[...]. The answers are: {listing(words, _MOST_WORDS)}."
+def _unordered(cells: Cells) -> Column:
+    problem = (
+        f"The order of the answers in {cells.name} is not known. Give it, lowest first, as"
+        f" scale=[...]. The answers are: {listing(sorted(cells.spellings().values()), MOST_WORDS)}."
     )
+    return Column(cells.name, None, problem=problem)
 
 
-def _plain(text: str) -> str:
-    return " ".join(
-        unicodedata.normalize("NFKC", text).casefold().replace("’", "'").split()
-    ).rstrip(".")
+def _numbered_columns(group: list[Cells], number_codes: list[float]) -> list[Column]:
+    """Read answers that carry their code as codes with labels."""
+    by_labels: list[tuple[dict[float, str], dict[str, Array]]] = []
+    for cells in group:
+        cells.drop({word for word in cells.words.values() if not _NUMBERED.fullmatch(word)})
+        order, labels = {}, {}
+        for word, text in cells.spellings().items():
+            code = float(re.findall(r"(?:(?<![^\s(\[=])-)?\d+", word)[0])
+            order[word] = np.nan if code in number_codes else code
+            if code not in number_codes and not re.fullmatch(r"ao?\d+", word):
+                labels[code] = re.sub(r"^\(?-?\d+[-–=.:) (]*|[ (\[=]+-?\d+[)\]]?$", "", text)
+        for shared, columns in by_labels:
+            if all(plain(shared.get(code, text)) == plain(text) for code, text in labels.items()):
+                shared.update(labels)
+                columns[cells.name] = cells.values(order)
+                break
+        else:
+            by_labels.append((labels, {cells.name: cells.values(order)}))
+    notes = {cells.name: cells.notes for cells in group}
+    return [
+        replace(column, notes=(*notes[column.name], *column.notes))
+        for labels, columns in by_labels
+        for column in labelled_columns(columns, labels)
+    ]
+
+
+def _place_end_words(columns: list[Cells]) -> None:
+    """Read scales that have words only at their ends: Strongly disagree, 2, 3, 4, Strongly agree."""
+    families = defaultdict(list)
+    for cells in columns:
+        if any(core(word) in known_words() for word in cells.words.values()):
+            families[stem(cells.name)].append(cells)
+    for group in families.values():
+        counts: Counter[str] = sum((Counter(cells.word_counts()) for cells in group), Counter())
+        ends = [word for word, count in counts.items() if count > 1 and core(word) in known_words()]
+        numbers = np.concatenate([cells.numbers for cells in group])
+        inner = np.unique(numbers[~np.isnan(numbers)])
+        fitting = [v.places for v in vocabularies() if all(core(w) in v.places for w in ends)]
+        if fitting and len(ends) == 2 and inner[0] in (1, 2) and (np.diff(inner) == 1).all():
+            low, high = (ends[i] for i in np.argsort([fitting[0][core(word)] for word in ends]))
+            for cells in group:
+                cells.place({low: inner[0] - 1, high: inner[-1] + 1})
+                cells.notes.append(
+                    f"Read {low!r} as {inner[0] - 1:g}, {high!r} as {inner[-1] + 1:g}."
+                )
+
+
+def _on_given_scales(
+    scale: Sequence[str] | Mapping[str, Sequence[str]], texts: list[Cells], read: dict[str, Column]
+) -> dict[str, Column]:
+    """Code from 1 up the columns that use the user's words, in their cells or their labels."""
+    candidates = [*texts, *(_as_words(column) for column in read.values() if column.words)]
+    given: dict[str, Column] = {}
+    for key, words in scale.items() if isinstance(scale, Mapping) else [("*", scale)]:
+        order = {plain(str(word)): float(code) for code, word in enumerate(words, 1)}
+        if isinstance(words, str) or len(order) < max(len(words), 2):
+            raise DataError(f"scale needs a list of two or more different answers, not {words!r}.")
+        names = named_columns("scale", key if key in read else key.replace("–", ":"), list(read))
+        shares = {
+            cells: _share_on_scale(cells, order)
+            for cells in candidates
+            if cells.name in names and cells.name not in given
+        }
+        users = [cells for cells, share in shares.items() if share > 0.5]
+        if not users:
+            raise DataError(f"scale: no column has the answers {listing(map(repr, words))}.")
+        if any(shares[cells] == 1 for cells in users):  # A known scale may share some of the words.
+            users = [cells for cells in users if shares[cells] == 1 or not _is_known(cells)]
+        categories = {float(code): str(word).strip() for code, word in enumerate(words, 1)}
+        for cells in users:
+            cells.numbers_to_words()
+            cells.drop({w for w in cells.words.values() if w not in order and is_no_answer(w)})
+            cells.notes.append(f"Coded from 1 up: {', '.join(categories.values())}.")
+            given[cells.name] = coded(cells, categories, order)
+    return given
+
+
+def _as_words(column: Column) -> Cells:
+    words = dict(zip(column.categories, column.words, strict=True))
+    answers = pd.Series(column.values).map(words)
+    cells = Cells(column.name, answers.set_axis(answers.index + 1))
+    cells.notes += column.notes
+    return cells
+
+
+def _share_on_scale(cells: Cells, order: Mapping[str, float]) -> float:
+    """Return the share of a column's answers that are in `order`; 0 if it has no such word."""
+    counts = cells.word_counts()
+    if not counts.keys() & order:
+        return 0
+    for i in np.flatnonzero(~np.isnan(cells.numbers)).tolist():
+        counts[plain(cells.texts[i])] = int(cells.counts[i])
+    off = [w for w in counts if w not in order and not (is_no_answer(w) or is_not_applicable(w))]
+    on_scale = sum(count for word, count in counts.items() if word in order)
+    return on_scale / (on_scale + sum(counts[word] for word in off))
+
+
+def _is_known(cells: Cells) -> bool:
+    return all(core(word) in known_words() for word in cells.words.values())
