@@ -91,7 +91,7 @@ def test_declared_codes_are_missing():
 
 
 def test_a_total_score_is_named():
-    with pytest.warns(fs.FactorscopeWarning, match="dependent: x1, x2, total\\."):
+    with pytest.warns(fs.FactorscopeWarning, match="x1, x2, total are linearly dependent"):
         fs.ackwards(DATA.assign(total=DATA.x1 + DATA.x2), 2)
 
 

@@ -101,10 +101,7 @@ def prepare(data: DataLike, cor: str, missing: str) -> Sample:
         )
     elif (n_obs is None or n_obs > len(raw)) and sample.dependent:
         sample.cautions.append(
-            FactorscopeWarning(
-                f"These items are linearly dependent: {listing(sample.dependent)}. A total score "
-                "or a copied item distorts the factors; drop it."
-            )
+            FactorscopeWarning(f"The factors are distorted because {sample.singular_cause}")
         )
     return sample
 

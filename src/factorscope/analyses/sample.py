@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from factorscope.analyses.dependence import singular_cause
 from factorscope.core.correlation.fiml import Fiml
 from factorscope.core.correlation.pearson import Pearson, item_means, weighted_sds
 from factorscope.core.correlation.wide import wide_eigensystems
@@ -23,7 +24,7 @@ from factorscope.core.linalg import Array, dependent_columns, smooth
 from factorscope.data.dataset import Dataset
 from factorscope.data.embeddings import Embeddings
 from factorscope.data.source import Source, group_column
-from factorscope.errors import DataError, check_choice, check_whole, listing, plural
+from factorscope.errors import DataError, check_choice, check_whole, plural
 from factorscope.execution.threads import all_cores
 
 Estimator = Callable[[Array], Array]
@@ -142,6 +143,12 @@ class Sample:
         """The items that make the matrix singular."""
         return self.items[dependent_columns(self.matrix)].tolist()
 
+    @cached_property
+    def singular_cause(self) -> str:
+        """Why the matrix is singular and what to do, worded to follow "because"."""
+        values = self.rows.values if self.rows and isinstance(self.source, Dataset) else None
+        return singular_cause(self.matrix, values, self.items.tolist(), self.dependent)
+
     def describe(self) -> str:
         """Say what was analysed: the N used, the items and the kind of correlation."""
         if isinstance(self.source, Embeddings):
@@ -187,10 +194,7 @@ class Sample:
                 f'are {self.n_obs}. Use method="pca".'
             )
         if self.dependent:
-            raise DataError(
-                f"The correlation matrix is singular because {listing(self.dependent)} are "
-                "linearly dependent. Drop the total score or the copied item."
-            )
+            raise DataError(f"The correlation matrix is singular because {self.singular_cause}")
         return k
 
     def check_k(self, name: str, k: int) -> int:
@@ -208,7 +212,7 @@ class Sample:
         ):
             raise DataError(
                 f"{name} is {k}, but the items span only {plural(int(rank), 'dimension')} because "
-                f"{listing(self.dependent)} are linearly dependent. Lower {name} or drop an item."
+                f"{self.singular_cause} Or lower {name}."
             )
         return k
 

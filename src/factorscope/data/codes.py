@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from factorscope.core.linalg import Array
-from factorscope.data.scale_ends import End, is_plainly_real, is_real_end
+from factorscope.data.scale_ends import End, fills_only_blank_rows, is_plainly_real, is_real_end
 from factorscope.errors import listing
 
 _LARGE = [66, 77, 88, 97, 98, 99, 555, 666, 777, 888, 997, 998, 999, 7777, 8888, 9998, 9999, 99999]
@@ -30,10 +30,8 @@ class StrayCodes:
         where, evidence = "far outside", ""
         if self.adjacent:
             where = "outside"
-            evidence = (
-                f" People who have {' or '.join(map(str, self.adjacent))} do not answer the related"
-                " items as people at that end of the scale would."
-            )
+            near = " or ".join(map(str, self.adjacent))
+            evidence = f" The related items do not put people with {near} at that end of the scale."
         return (
             f"The value {' or '.join(map(str, codes))} in {listing(self.by_item)} lies {where}"
             f" the answers {self.low} to {self.high} and looks like a missing-value code.{evidence}"
@@ -75,6 +73,8 @@ def _shared_scales(extremes: Array) -> list[Array]:
     lows, highs = extremes
     is_rating = (np.floor(extremes) == extremes).all(axis=0)
     is_rating &= (lows >= -3) & (highs >= 2) & (highs <= _LONGEST_SCALE)
+    # Beside an item that reaches -5, one that runs from -1 to 5 is on a scale around 0.
+    is_rating &= ~((lows < 0) & np.isin(highs, -lows))
     groups = (np.flatnonzero(is_rating & (highs == high)) for high in np.unique(highs[is_rating]))
     return [columns for columns in groups if len(columns) >= _FEWEST_ITEMS]
 
@@ -82,23 +82,35 @@ def _shared_scales(extremes: Array) -> list[Array]:
 def _adjacent_codes(block: Array, extremes: Array) -> tuple[list[int], tuple[int, int]] | None:
     """Return the codes at the ends of one scale, and the lowest and highest real answers."""
     lowest, highest = int(extremes[0].min()), int(extremes[1].max())
-    if lowest == -highest or (block[:20] % 1 > 0).any():
-        return None
+    if lowest + highest < 2 or (block[:20] % 1 > 0).any():
+        return None  # A scale around 0, or no rating scale.
     low, high = lowest, highest
-    # From the inside out: whatever lies beyond a code is a code too.
-    for code in (0, -1):
-        if (extremes[0] <= code).sum() >= 2 and _is_code(block, code, "low"):
-            low = code + 1
-            block = np.where(block < low, np.nan, block)
-            break
-    if highest - low >= 3 and _is_code(block, highest, "high"):
+    # One item alone may be on another scale. Whatever lies below a code is a code too.
+    if (extremes[0] <= 0).sum() >= 2 and _zero_is_code(block):
+        low = 1
+    elif lowest < 0 and _minus_one_is_code(block, lowest, highest):
+        low = 0 if (block == 0).any() else 1
+    if low > lowest:
+        block = np.where(block < low, np.nan, block)
+    if highest - low >= 3 and _is_real(block, highest, "high") is False:
         high = highest - 1
     codes = [code for code in range(lowest, highest + 1) if not low <= code <= high]
     return (codes, (low, high)) if codes else None
 
 
-def _is_code(block: Array, code: int, end: End) -> bool:
-    return not is_plainly_real(block, code, end) and is_real_end(block, code, end) is False
+def _zero_is_code(block: Array) -> bool:
+    is_real = _is_real(block, 0, "low")
+    return fills_only_blank_rows(block, 0) if is_real is None else not is_real
+
+
+def _minus_one_is_code(block: Array, lowest: int, highest: int) -> bool:
+    is_real = _is_real(block, -1, "low")
+    # No scale runs from -1 to 4 or more, but one from -3 to 3 may be seen only from -1 up.
+    return (lowest == -1 and highest >= 4) if is_real is None else not is_real
+
+
+def _is_real(block: Array, code: int, end: End) -> bool | None:
+    return is_plainly_real(block, code, end) or is_real_end(block, code, end)
 
 
 def _far_codes(values: Array, items: list[str], extremes: Array) -> StrayCodes | None:

@@ -17,9 +17,10 @@ _MOST_ROWS, _MOST_ITEMS = 4000, 60
 _GLANCE_ROWS, _GLANCE_ANSWERS = 200, 30
 
 _Z_RELATED = 4.0  # Standard errors by which the next answer must stand out from the average.
-_Z_CODE = 2.75  # Standard errors by which a code must fall short of the next answer.
-_LEAST_GAP = 0.2  # In standard deviations of the prediction; smaller gaps may be response styles.
+_Z_CODE = 2.5  # Standard errors by which a code must fall short of the next answer.
+_LEAST_GAP = 0.3  # In standard deviations of the prediction; smaller gaps may be response styles.
 _FEWEST_PEOPLE = 4
+_USUAL = 0.4  # A value is a usual answer when it has this many cells per cell of the others.
 
 
 def is_real_end(values: Array, code: float, end: End) -> bool | None:
@@ -38,6 +39,10 @@ def is_real_end(values: Array, code: float, end: End) -> bool | None:
     # choice rests on the other items alone, so it treats every answer to this item alike.
     codes_elsewhere = is_code.sum(axis=1, keepdims=True) - is_code
     is_used = codes_elsewhere <= _few(answers)
+    answered = is_other.any(axis=1)
+    if is_code[answered].sum() > _USUAL * is_other.sum():
+        # Few rows would be left, and those mostly from careless people.
+        is_used[:] = True
     is_code, is_other = is_code & is_used, is_other & is_used
     is_next = is_other & (answers == next_answer)
     if is_code.any(axis=1).sum() < _FEWEST_PEOPLE:
@@ -60,6 +65,20 @@ def is_real_end(values: Array, code: float, end: End) -> bool | None:
     if shortfall < min(gap / 4, gap - _Z_CODE * error):
         return True
     return None
+
+
+def fills_only_blank_rows(values: Array, code: float) -> bool:
+    """Say whether a lowest value fills whole rows and is all but absent from the others.
+
+    A real answer that some people give throughout is given now and then by many more.
+    """
+    is_code = values == code
+    is_blank = is_code.all(axis=1)
+    if values.shape[1] < 5 or not is_blank.any():
+        return False
+    n_next = np.count_nonzero(values == code + 1)
+    is_next_common = n_next >= max(100, values.size / 20)
+    return bool(is_next_common and np.count_nonzero(is_code[~is_blank]) <= n_next / 100)
 
 
 def is_plainly_real(values: Array, code: float, end: End) -> bool:
