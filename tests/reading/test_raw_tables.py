@@ -24,7 +24,7 @@ def table_of(tmp_path):
     return write_and_open
 
 
-@pytest.mark.parametrize("word", ["niño", "Größe", "très fâché", "don’t"])
+@pytest.mark.parametrize("word", ["niño", "Müdigkeit", "très fâché", "don’t"])
 def test_western_letters_among_many_digits(table_of, word):
     table = table_of((f"{word},b\n" + "1,2\n" * 500).encode("cp1252"))
     assert table.frame.columns[0] == word

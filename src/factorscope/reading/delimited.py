@@ -16,8 +16,9 @@ EMPTY = ("", "NA", "N/A", "n/a", "na", "NaN", "nan", "NULL", "null", ".", "-", "
 HEAD_ROWS = 60
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
-# Among a survey's digits, a few letters cannot tell one regional encoding from another.
-_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+# Only one single-byte encoding: among a survey's digits, a few letters cannot tell them apart.
+_ENCODINGS = (*_UNICODE, "cp1252", "gb18030", "cp932")
 _SINGLE_ANSWER = ("Response", "Open-Ended Response")  # SurveyMonkey's second header row.
 
 

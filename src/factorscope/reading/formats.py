@@ -8,10 +8,10 @@ from pathlib import Path
 from factorscope.errors import DataError
 from factorscope.reading.delimited import decode, encoding_of
 from factorscope.reading.headers import text_table
-from factorscope.reading.labelled import READERS, read_labelled
 from factorscope.reading.parquet import read_parquet
 from factorscope.reading.previews import without_previews
 from factorscope.reading.raw_table import RawTable as RawTable
+from factorscope.reading.stats_packages import READERS, read_labelled
 from factorscope.reading.workbooks import WORKBOOKS, read_workbook, sheet_text
 
 MAX_BYTES = 2 * 2**30
