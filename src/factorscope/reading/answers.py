@@ -14,9 +14,9 @@ from factorscope.data.answer_scales import stem
 from factorscope.data.items import Column
 from factorscope.errors import DataError, listing
 from factorscope.reading.cells import MOST_WORDS, Cells, plain, read_marked_numbers
-from factorscope.reading.labelled import labelled_columns
 from factorscope.reading.naming import named_columns
 from factorscope.reading.no_answers import is_no_answer, is_not_applicable
+from factorscope.reading.value_labels import labelled_columns
 from factorscope.reading.word_scales import core, known_words, vocabularies
 from factorscope.reading.worded import coded, worded_columns
 
@@ -140,7 +140,7 @@ def _numbered_columns(group: list[Cells], number_codes: list[float]) -> list[Col
 
 
 def _place_end_words(columns: list[Cells]) -> None:
-    """Read scales that have words only at their ends: Strongly disagree, 2, 3, 4, Strongly agree."""
+    """Read scales with words only at their ends: Strongly disagree, 2, 3, 4, Strongly agree."""
     families = defaultdict(list)
     for cells in columns:
         if any(core(word) in known_words() for word in cells.words.values()):
@@ -153,11 +153,10 @@ def _place_end_words(columns: list[Cells]) -> None:
         fitting = [v.places for v in vocabularies() if all(core(w) in v.places for w in ends)]
         if fitting and len(ends) == 2 and inner[0] in (1, 2) and (np.diff(inner) == 1).all():
             low, high = (ends[i] for i in np.argsort([fitting[0][core(word)] for word in ends]))
+            first, last = inner[0] - 1, inner[-1] + 1
             for cells in group:
-                cells.place({low: inner[0] - 1, high: inner[-1] + 1})
-                cells.notes.append(
-                    f"Read {low!r} as {inner[0] - 1:g}, {high!r} as {inner[-1] + 1:g}."
-                )
+                cells.place({low: first, high: last})
+                cells.notes.append(f"Read {low!r} as {first:g}, {high!r} as {last:g}.")
 
 
 def _on_given_scales(

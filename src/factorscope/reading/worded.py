@@ -9,8 +9,8 @@ from itertools import groupby
 import numpy as np
 
 from factorscope.core.linalg import Array
-from factorscope.data import codes as code_tests
 from factorscope.data.answer_scales import stem
+from factorscope.data.codes import is_real_end
 from factorscope.data.items import Column
 from factorscope.reading.cells import MOST_WORDS, Cells
 from factorscope.reading.no_answers import is_about_applying, is_not_applicable
@@ -162,10 +162,9 @@ def _order(cells: Cells, scale: Sequence[str], first: int) -> dict[str, float]:
 def _lowest_not_applicable(group: list[Cells], scale: Sequence[str]) -> str | None:
     """Return the group's "Does not apply" if those who chose it score lowest on the other items."""
     words = {core(word) for cells in group for word in cells.words.values()}
-    for word in sorted(words.difference(scale)):
-        if is_not_applicable(word) and len(group) >= _SEVERAL:
-            if code_tests.is_real_end(_stacked(group, (word, *scale)), 0, "low"):
-                return word
+    for word in sorted(filter(is_not_applicable, words.difference(scale))):
+        if is_real_end(_stacked(group, (word, *scale)), 0, "low"):
+            return word
     return None
 
 
