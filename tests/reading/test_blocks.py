@@ -7,12 +7,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
-from shared import SHARED, shared
 
 import factorscope as fs
 from factorscope.data.items import Column
 from factorscope.errors import DataError
 from factorscope.reading.blocks import find_blocks
+from tests.shared import SHARED, shared
 
 N = 300
 EXPECTED = SHARED / "files/awkward/expected.json"

@@ -123,6 +123,12 @@ def links(profiles: Sequence[Profile]) -> tuple[Array, Array]:
     return np.concatenate(strength), np.concatenate(is_real)
 
 
+def link_to(p: Profile, others: Sequence[Profile]) -> float:
+    """Return a column's largest correlation with the others near it, or 0 if it may be chance."""
+    nearest = sorted(others, key=lambda other: abs(other.place - p.place))[:100]
+    return float(links([p, *(other for other in nearest if other is not p)])[0][0])
+
+
 def is_permutation(profiles: Sequence[Profile]) -> bool:
     """Say whether each row gives the columns different places, as a display order does."""
     if len(profiles) < 3 or not all(p.is_whole and p.low >= 0 for p in profiles):
@@ -158,18 +164,19 @@ def computed_columns(profiles: Sequence[Profile]) -> set[str]:
     scores -= scores.mean(axis=1, keepdims=True)
     products = scores @ scores.T
     total = np.maximum(np.diag(products), 1)
-    # Cholesky's diagonal holds each column's residual given the earlier ones.
-    residual = np.diag(np.linalg.cholesky(products + np.diag(1e-9 * total))) ** 2
+    # A row of the Cholesky factor splits a column's variance over the earlier ones and a residual.
+    parts = np.linalg.cholesky(products + np.diag(1e-9 * total)) ** 2
+    n_ratings = next((j for j, p in enumerate(varying) if not p.is_rating), len(varying))
     n = rows.sum()
-    unexplained = residual / total * (n - 1) / (n - 1 - np.arange(len(varying)))
+    left_by_ratings = parts[:, n_ratings:].sum(axis=1) / total * (n - 1) / (n - 1 - n_ratings)
+    left_by_all = np.diag(parts) / total * (n - 1) / (n - 1 - np.arange(len(varying)))
     computed = set()
-    has_ratings = varying[0].is_rating
-    for j in np.flatnonzero((unexplained < 0.04) & (np.diag(products) > 1)):
+    for j in np.flatnonzero(np.diag(products) > 1).tolist():
         # Rounding and prorating blur a total of ratings; among measurements it must be exact.
-        if has_ratings and not varying[j].is_rating:
+        if j >= n_ratings and left_by_ratings[j] < 0.04:
             computed.add(varying[j].name)
-        elif unexplained[j] < 0.001:
-            computed.add(varying[_the_sum(products, int(j))].name)
+        elif left_by_all[j] < 0.001:
+            computed.add(varying[_the_sum(products, j)].name)
     return computed
 
 

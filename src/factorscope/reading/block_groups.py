@@ -9,9 +9,10 @@ from itertools import groupby
 import numpy as np
 
 from factorscope.core.linalg import Array
-from factorscope.reading.block_evidence import Profile, links
+from factorscope.reading.block_evidence import Profile, link_to, links
 
 ENOUGH_ROWS = 50  # With fewer, a lack of correlation says nothing.
+_MOST_SIDE_QUESTIONS = 15  # At one end of a group.
 
 
 @dataclass(eq=False)
@@ -57,6 +58,13 @@ class Group:
     def strength(self) -> float:
         return float(np.median(self.strengths))
 
+    @cached_property
+    def core(self) -> list[Profile]:
+        """The members that are most plainly on the group's scale."""
+        if self.is_rating:
+            return [p for p in self.members if p.ends == self.ends]
+        return [p for p in self.members if p.is_whole == self.is_whole]
+
     @property
     def correlates(self) -> bool:
         return self.strength >= 0.15
@@ -74,7 +82,7 @@ class Group:
     def admits(self, p: Profile) -> bool:
         """Say whether a column's answers could be on this group's scale."""
         if not self.is_rating:
-            return not p.is_rating or (p.n_distinct >= 5 and self._is_whole)
+            return not p.is_rating or (p.n_distinct >= 5 and self.is_whole)
         if p.column.words and self.words:
             shared = set(p.column.words) & set(self.words)
             return 2 * len(shared) > min(len(p.column.words), len(self.words))
@@ -84,8 +92,8 @@ class Group:
         return p.is_rating and p.low >= min(low - slack, -1) and p.high <= high + slack
 
     @cached_property
-    def _is_whole(self) -> bool:
-        return all(p.is_whole for p in self.members)
+    def is_whole(self) -> bool:
+        return 2 * sum(p.is_whole for p in self.members) > len(self)
 
 
 def find_groups(profiles: Sequence[Profile], family: dict[str, str]) -> list[Group]:
@@ -144,30 +152,43 @@ def _trimmed(group: Group) -> list[Group]:
 
 
 def _side_questions(group: Group, inwards: list[int]) -> list[int]:
-    """Walk in from one end, up to the last side question before the first sure item."""
-    last = 0
-    for step, j in enumerate(inwards, 1):
-        if _is_side_question(group, j):
-            last = step
-        elif group.strengths[j] > 0 or step > last + 1:
+    """Walk in from one end to the first sure item; cut after the last side question on the way."""
+    is_side = _is_side_rating if group.is_rating else _is_side_measure
+    core, doubtful, found = set(group.core), [], []
+    for j in inwards[:_MOST_SIDE_QUESTIONS]:
+        p = group.members[j]
+        if is_side(group, p, group.strengths[j]):
+            found += [*doubtful, j]
+            doubtful = []
+        elif p in core and (group.strengths[j] > 0 or doubtful):
             break
-    return inwards[:last]
+        elif p in core or _is_weak(group, p):
+            doubtful.append(j)
+    return found
 
 
-def _is_side_question(group: Group, j: int) -> bool:
-    p, strength = group.members[j], group.strengths[j]
-    is_clear = group.strength >= 0.25 and p.n >= ENOUGH_ROWS
-    is_unrelated = is_clear and strength < 0.3 * group.strength
-    is_weak = strength == 0 or strength < 0.6 * group.strength
-    if not group.is_rating:
-        others = [other for other in group.members[:300] if other is not p]
-        if _alike(p, others):
-            return is_unrelated and not group.pattern
-        if p.is_whole and not any(other.is_whole for other in others):
-            return bool(is_weak)
-        return bool(is_unrelated or (is_clear and is_weak and not group.pattern))
-    if group.words and p.column.words == group.words:
-        return False
+def _is_weak(group: Group, p: Profile) -> bool:
+    """Compare with the core alone, or age and education would vouch for each other."""
+    return link_to(p, group.core) <= 0.7 * group.strength
+
+
+def _is_clear(group: Group, p: Profile) -> bool:
+    """Say whether the group correlates so plainly that a column which does not stands out."""
+    return group.strength >= 0.25 and p.n >= ENOUGH_ROWS
+
+
+def _is_side_measure(group: Group, p: Profile, strength: float) -> bool:
+    if p.is_whole and not group.is_whole:
+        return _is_weak(group, p)
+    is_unrelated = _is_clear(group, p) and strength < 0.3 * group.strength
+    if _alike(p, group.core):
+        return is_unrelated and not group.pattern
+    return is_unrelated or (_is_clear(group, p) and not group.pattern and _is_weak(group, p))
+
+
+def _is_side_rating(group: Group, p: Profile, strength: float) -> bool:
+    if group.words:
+        return not p.column.words and p.ends != group.ends and _is_weak(group, p)
     low, high = group.ends
     if p.ends == group.ends:
         # Q19 says only that it came after Q18, while calm_19 says what it measures.
@@ -177,16 +198,18 @@ def _is_side_question(group: Group, j: int) -> bool:
         return bool(is_generic and is_noise and p.modal_share < 0.9 and not is_sentence)
     if low <= p.low and p.high <= high and p.modal_share >= 0.9:
         return not group.pattern and p.n_distinct == 1  # Else a rarely endorsed item.
-    if p.n_distinct <= 2 and high - low >= 3 and p.n >= 15:
-        return bool(is_weak or p.modal_share < 0.75)
-    if group.words and not p.column.words:
-        return bool(is_weak)
-    is_cut_short = p.high != high and p.top_share > 0.08 and group.has_one_scale
-    return bool(is_unrelated or (is_clear and is_weak and is_cut_short and abs(p.high - high) > 1))
+    if p.n_distinct <= 2 and max(high - low, 3 * (p.high > high)) >= 3 and p.n >= 15:
+        return p.modal_share < 0.75 or _is_weak(group, p)
+    if not _is_clear(group, p):
+        return False
+    # A scale that ends elsewhere has a well-used top answer, which a thin tail has not.
+    has_other_top = p.high != high and p.top_share > 0.05 and len(group.core) >= 0.6 * len(group)
+    return strength < 0.3 * group.strength or (has_other_top and _is_weak(group, p))
 
 
 def _alike(p: Profile, others: Sequence[Profile]) -> bool:
     """Say whether a measurement has about the others' location and spread."""
+    others = others[:100]
     mean, sd = np.median([(other.mean, other.sd) for other in others], axis=0)
     same_kind = p.is_whole == (2 * sum(other.is_whole for other in others) > len(others))
     return bool(same_kind and sd / 3 <= p.sd <= 3 * sd and abs(p.mean - mean) <= 3 * sd)

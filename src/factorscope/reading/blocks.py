@@ -16,7 +16,7 @@ from factorscope.reading.block_evidence import (
     computed_columns,
     is_one_choice,
     is_permutation,
-    links,
+    link_to,
     profile,
     sampled_rows,
 )
@@ -77,7 +77,9 @@ def _profiles(columns: dict[str, Column]) -> tuple[list[Profile], list[Block]]:
 
 
 def _reason_by_itself(p: Profile, has_family: bool) -> str | None:
-    if is_metadata(p.name):
+    # "Status" or "progress" may as well be a rated word in a list, which its data then show.
+    is_rated_word = p.name.isalpha() and p.is_rating and p.n_distinct >= 4 and p.modal_share < 0.7
+    if is_metadata(p.name) and not is_rated_word:
         return "survey metadata"
     is_answer = p.is_rating and (has_family or p.name.count(" ") >= 2)
     if is_identifier(p.name) and not is_answer:
@@ -197,11 +199,10 @@ def _beside(group: Group, main: Group, labels: dict[str, str]) -> Verdict:
     # A shared first word (dem_age, dem_sex) is less of a sign than numbering.
     is_numbered = "#" in group.pattern
     is_set = same_scale or group.has_one_scale or (not group.is_rating and not main.is_rating)
-    if group.correlates and (is_set or (is_numbered and len(group) >= 4 and group.strength > 0.3)):
+    is_own_series = is_numbered and (len(group) >= 4 or group.pattern != main.pattern)
+    if group.correlates and (is_set or (is_own_series and group.strength > 0.3)):
         return _CORRELATED
-    if group.correlates and is_numbered and group.pattern != main.pattern and group.strength > 0.3:
-        return _CORRELATED
-    if same_scale and (cannot_tell or not is_binary):
+    if same_scale:
         return _SAME_SCALE
     if group.n < ENOUGH_ROWS and is_numbered and group.is_rating and not is_binary:
         return _SAME_SCALE
@@ -242,8 +243,7 @@ def _belongs(stray: Group, home: Group, is_inside: bool) -> bool:
     is_test = not home.is_rating and p.n_distinct >= 5 and (has_its_name or not home.pattern)
     if not (is_test or (has_its_name and (is_inside or on_its_scale)) or is_inside):
         return False
-    nearest = sorted(home.members, key=lambda other: abs(other.place - p.place))[:100]
-    is_related = links([p, *nearest])[0][0] > 0.6 * home.strength
+    is_related = link_to(p, home.members) > (0.6 if on_its_scale else 0.7) * home.strength
     if on_its_scale:
         return bool(is_related or has_its_name or not home.correlates)
     return bool(is_related and (is_test or (has_its_name and p.is_rating)))
