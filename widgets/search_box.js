@@ -2,12 +2,13 @@
 
 function render({ model, el }) {
   const id = `fs-search-${Math.random()}`;
-  const input = element("input", { id, type: "text", className: "widget-input", placeholder: "ids, with commas" });
+  const input = element("input", { id, type: "text", className: "widget-input", placeholder: "ids, or row 17" });
   input.onchange = () => model.send({ search: input.value });
   // In JupyterLab, Enter alone fires no change.
   input.onkeydown = ({ key }) => {
     if (key === "Enter") input.onchange();
   };
+  el.dataset.lmSuppressShortcuts = true;
   el.title = "Show these subjects; one id alone is shown among its neighbours.";
   el.classList.add("jupyter-widgets", "widget-inline-hbox", "widget-text");
   el.append(element("label", { className: "widget-label", htmlFor: id }, "Find"), input);

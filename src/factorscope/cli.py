@@ -60,10 +60,9 @@ def main(argv: Sequence[str] | None = None) -> None:
     batch.add_argument("--missing", choices=MISSING, default="pairwise")
     batch.add_argument("--seed", type=int, default=0)
     for name in ("items", "reverse", "scale", "missing-codes"):
-        batch.add_argument(
-            f"--{name}", nargs="+", type=float if "codes" in name else str, help="as in fs.read"
-        )
-    batch.add_argument("--sheet", help="as in fs.read")
+        batch.add_argument(f"--{name}", nargs="+", help="as in fs.read")
+    for name in ("id", "sheet", "encoding"):
+        batch.add_argument(f"--{name}", help="as in fs.read")
     batch.set_defaults(run=_report)
     options, rest = parser.parse_known_args(argv)
     try:
@@ -78,10 +77,19 @@ def main(argv: Sequence[str] | None = None) -> None:
 def _report(options: argparse.Namespace) -> None:
     from factorscope.export.folder import write_report
     from factorscope.workbench.batch import report_findings
+    from factorscope.workbench.recipe import check_codes
 
-    reading = {name: getattr(options, name) for name in ("items", "reverse", "missing_codes")}
+    reading = {name: getattr(options, name) for name in ("items", "id", "reverse", "missing_codes")}
+    if options.missing_codes:
+        reading["missing_codes"] = list(check_codes("missing_codes", options.missing_codes))
     if options.file:
-        data = read(options.file, **reading, scale=options.scale, sheet=options.sheet)
+        data = read(
+            options.file,
+            **reading,
+            scale=options.scale,
+            sheet=options.sheet,
+            encoding=options.encoding,
+        )
     else:
         data = recode(bfi(), **reading) if any(reading.values()) else bfi()
     fitting = {

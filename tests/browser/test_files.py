@@ -10,10 +10,10 @@ def test_from_an_upload_to_a_download(notebook):
     bench = nb.bench().settle()
     upload = bench.root.locator(".fs-picker input[type=file]")
     upload.set_input_files(shared("files/undeclared_99.csv"))
-    expect(bench.find(".fs-notes")).to_contain_text("The value 99")
+    expect(bench.find(".fs-strip")).to_contain_text("hold 99")
     bench.find(".fs-missing_codes input").fill("99")
     nb.page.keyboard.press("Enter")
-    expect(bench.find(".fs-panel")).not_to_contain_text("The value 99")
+    expect(bench.find(".fs-panel")).not_to_contain_text("hold 99")
 
     upload.set_input_files(shared("files/qualtrics_text.csv"))
     expect(bench.find(".fs-picker")).to_contain_text("I enjoy a busy café")

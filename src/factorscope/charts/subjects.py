@@ -12,7 +12,9 @@ from factorscope.charts.grammar import VegaLite, derive, expr, label, marks, num
 from factorscope.charts.heatmap import CellGroup, heatmap
 from factorscope.charts.theme import AMBER, BLUE, INK
 from factorscope.core.linalg import Array
+from factorscope.data.dataset import Dataset
 from factorscope.errors import DataError, check_choice
+from factorscope.reading.identifiers import shown_ids
 from factorscope.text import decimal, shorten
 
 _Ranked = TypeVar("_Ranked", pd.Index, Array)
@@ -48,7 +50,7 @@ def stability_figures(
     ids = list(dict.fromkeys(subjects))
     frequencies = result.rank_frequencies(factor, ids)
     window, ordering = table.loc[ids], result.ordering(factor, ids)
-    names = [shorten(str(subject), 16) for subject in frequencies.index]
+    names = [shorten(name, 16) for name in subject_names(result, frequencies.index)]
     ordering = ordering.set_axis(names, axis=1).mask(np.eye(len(names), dtype=bool))
     facts = window[["score", "sd"]].set_axis(["Score", "SD"], axis=1)
     binned = _binned(frequencies)
@@ -68,6 +70,15 @@ def stability_figures(
         ),
         "rho": _rho(result.rho(factor)),
     }
+
+
+def subject_names(result: Stability, subjects: pd.Index) -> list[str]:
+    """Return subjects' ids for people; a row without an id is called a row."""
+    anchors = result.spec.anchors
+    scored = anchors if isinstance(anchors, Dataset) else result.study.reference.sample.source
+    if isinstance(scored, Dataset) and subjects.nlevels == 1:
+        subjects = subjects.rename(scored.extra.index.name)  # Only the data tell ids from rows.
+    return shown_ids(subjects)
 
 
 def around(ranked: pd.Index, place: int) -> list[Hashable]:

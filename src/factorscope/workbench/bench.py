@@ -50,7 +50,9 @@ class Workbench:
     def __init__(self, data: DataLike, *, panel: str | None = None, **settings: Any) -> None:
         self._session = session = Session(data, **settings)
         self._titles = titles = list(session.panels)
-        self._title = panel or ("Hierarchy" if "Hierarchy" in titles else titles[0])
+        # An order of answers that is only proposed stops every other panel.
+        first = "Data" if getattr(session.shared.data, "unconfirmed", None) else "Hierarchy"
+        self._title = panel or (first if first in titles else titles[0])
         check_choice("panel", self._title, titles)
         self._panels: dict[str, Panel] = {}
         self._header = Header(

@@ -20,7 +20,8 @@ from factorscope.workbench import storage
 from factorscope.workbench.following import followed
 from factorscope.workbench.part import PanelPart, Part, Values
 from factorscope.workbench.parts.catalogue import PANELS
-from factorscope.workbench.parts.shared import RECODING, Shared
+from factorscope.workbench.parts.shared import Shared
+from factorscope.workbench.recipe import RECODING
 from factorscope.workbench.runtime.readers import Reader, WaitingReader
 from factorscope.workbench.runtime.runner import Runner
 

@@ -73,6 +73,9 @@ def _from_version_1(values: Values) -> Values:
     them becomes automatic.
     """
     implied: Values = {
+        "id": None,
+        "scale": None,
+        "n_obs": None,
         "k_max": None,
         "profile_design": None,
         "stability_rotation": None,

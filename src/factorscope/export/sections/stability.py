@@ -2,7 +2,7 @@
 
 from factorscope.analyses.stability import Stability
 from factorscope.analyses.stability_fit import StabilitySpec
-from factorscope.charts.subjects import stability_figure
+from factorscope.charts.subjects import stability_figure, subject_names
 from factorscope.export.sections.section import Section, View
 from factorscope.export.tables import ApaTable, Column, frame_table
 
@@ -17,7 +17,7 @@ def subject_tables(result: Stability, view: View) -> list[ApaTable]:
     factor, top = view["factor"] or result.factors[0], view["top"]
     subjects = result.summary(factor, top).sort_values("rank")
     columns = [
-        Column("Subject", [str(subject) for subject in subjects.index]),
+        Column("Subject", subject_names(result, subjects.index)),
         Column("Score", subjects["score"].tolist(), 2, leading_zero=True),
         Column("SD", subjects["sd"].tolist(), 2, leading_zero=True),
         Column("Rank", subjects["rank"].tolist()),

@@ -21,16 +21,22 @@ class DataPanel(Panel):
         self._items, self._matrix = ChartHost("items"), ChartHost("correlations")
         self._picker = ItemPicker(part.shared)
         body = row(self._items, self._matrix, style="gallery")
-        super().__init__([], body, editor=self._picker.widget)
+        super().__init__([self._picker], body)
 
     def draw(self, read: Reader) -> str:
         self._picker.draw()
         result = self._part.item_check(read)
-        self.notes = [*getattr(result.source, "notes", ()), *result.notes]
+        suspects = result.items.get("suspect_codes", ())
+        self._picker.suspects = sorted({int(code) for codes in suspects for code in codes})
+        reading = getattr(result.source, "notes", ())
+        # The list of blocks says what is set aside, and follows the ticks.
+        self.notes = [*(n for n in reading if not n.startswith("Set aside ")), *result.notes]
         drawable = len(result.items) <= _MOST_ITEMS
         self._items.show(items_figure(result) if drawable else None)
         if result.sample is None or not drawable:
             self._matrix.show(None)
+            if getattr(result.source, "unconfirmed", None):
+                return "The analysis waits until the order of the answers is confirmed."
             return (
                 "These items cannot be analysed as they are."
                 if drawable

@@ -10,7 +10,13 @@ import pandas as pd
 from factorscope.analyses.spec import Computer, Spec
 from factorscope.analyses.stability import Stability
 from factorscope.charts.figure import Figure
-from factorscope.charts.subjects import WINDOW, around, spread_over, stability_figures
+from factorscope.charts.subjects import (
+    WINDOW,
+    around,
+    spread_over,
+    stability_figures,
+    subject_names,
+)
 from factorscope.errors import listing
 from factorscope.workbench.panels.panel import Panel
 from factorscope.workbench.parts.subjects import SubjectsPart
@@ -36,6 +42,7 @@ class SubjectsPanel(Panel):
         )
         self._unknown: list[str] = []
         self._ranked: pd.Index | None = None
+        self._names: list[str] = []
         controls = [
             self._factor.widget,
             slider(part, "top_share", "Top share", 0.01, 0.5, 0.01),
@@ -58,12 +65,15 @@ class SubjectsPanel(Panel):
         self._strata.offer(columns, part.strata)
         self._factor.offer(part.factor_titles(read), part.factor(read))
         result = part.stability(read)
-        figures, self._ranked, unsure = self._views(read, result)
+        figures, self._ranked, self._names, unsure = self._views(read, result)
         for view, chart in self._charts.items():
             chart.show(figures[view])
         self.notes = [*result.study.notes]
         if self._unknown:
-            self.notes.append(f"No scored subject has the id {listing(self._unknown)}.")
+            note = f"No scored subject has the id {listing(self._unknown)}."
+            if all(name.startswith("row ") for name in self._names):
+                note += f' These data have no ids: ask for a row, such as "{self._names[0]}".'
+            self.notes.insert(0, note)
         return (
             f"{unsure:,} of {len(self._ranked):,} subjects are in the top {part.top_share:.0%} in"
             f" some resamples and not in others ({result.verdict(part.factor(read))}); drag"
@@ -89,17 +99,28 @@ class SubjectsPanel(Panel):
         if self._ranked is None:
             return
         asked = [part.strip() for part in re.split("[,;]", typed) if part.strip()]
-        places = {str(subject): i for i, subject in enumerate(self._ranked.tolist())}
-        found = sorted({places[text] for text in asked if text in places})
+        places = {text: places_of(text, self._names) for text in asked}
+        found = sorted({place for matches in places.values() for place in matches})
         with self._part.session.together():
-            self._unknown = [text for text in asked if text not in places]
+            self._unknown = [text for text in asked if not places[text]]
             alone = len(found) == 1
             self._part.subjects = around(self._ranked, found[0]) if alone else self._ranked[found]
+
+
+def places_of(asked: str, names: list[str]) -> list[int]:
+    """Find an id, with its repeats such as "17 (row 20)", or a row such as "row 20"."""
+    if row := re.fullmatch(r"row\s*(\d+)", asked, re.IGNORECASE):
+        pattern = rf"{re.escape(asked)}|row {row[1]}|.* \(row {row[1]}\)"
+    else:
+        pattern = rf"{re.escape(asked)}( \(row \d+\))?"
+    matches = re.compile(pattern).fullmatch
+    return [place for place, name in enumerate(names) if matches(name)]
 
 
 class _Views(NamedTuple):
     figures: dict[str, Figure]
     ranked: pd.Index  # The ids, in rank order.
+    names: list[str]  # The same, as they are shown.
     n_unsure: int  # How many subjects move in and out of the top.
 
 
@@ -118,4 +139,4 @@ class _ViewsSpec(Spec[_Views]):
         known = [subject for subject in self.subjects if subject in table.index][: 2 * WINDOW]
         unsure = int(table["top_freq"].between(0, 1, inclusive="neither").sum())
         figures = stability_figures(self.result, self.factor, self.top, known)
-        return _Views(figures, table.index, unsure)
+        return _Views(figures, table.index, subject_names(self.result, table.index), unsure)

@@ -12,12 +12,24 @@ from factorscope.analyses.sample import CORRELATIONS, METHODS, MISSING
 from factorscope.analyses.spec import Computer, Spec
 from factorscope.characters import printable
 from factorscope.data.correlations import Correlations
-from factorscope.data.dataset import Dataset, numeric_codes
+from factorscope.data.dataset import Dataset
 from factorscope.data.source import DataLike, Source, as_source
 from factorscope.errors import DataError, check_whole
-from factorscope.reading.recoding import recode
+from factorscope.reading.recoding import IdLike
+from factorscope.workbench.data_file import DataFile, file_behind
 from factorscope.workbench.part import Part, action, reads, writes
 from factorscope.workbench.parts import depth
+from factorscope.workbench.recipe import (
+    RECODING,
+    Codes,
+    Orders,
+    applied,
+    check_codes,
+    check_id,
+    check_orders,
+    fitting,
+    text_codes,
+)
 from factorscope.workbench.runtime.readers import Reader
 from factorscope.workbench.settings import (
     MAX_SEED,
@@ -30,8 +42,6 @@ from factorscope.workbench.settings import (
     depth_setting,
     level_of,
 )
-
-RECODING = ("items", "reverse", "missing_codes")
 
 
 def _source_setting(help: str) -> Setting[Source]:
@@ -52,8 +62,20 @@ class Shared(Part):
         None, check_texts, "The columns to analyse; None keeps those of the data."
     )
     reverse: Setting[tuple[str, ...] | None] = Setting(None, check_texts, "Items to reverse.")
-    missing_codes: Setting[tuple[float, ...] | None] = Setting(
-        None, lambda _, codes: numeric_codes(codes), "Values that mean no answer."
+    missing_codes: Setting[Codes | None] = Setting(
+        None, check_codes, "Numbers or texts that mean no answer."
+    )
+    id: Setting[IdLike | None] = Setting(
+        None, check_id, "The column that says who each row is; False for row numbers."
+    )
+    scale: Setting[Orders | None] = Setting(
+        None, check_orders, "By block, its answer words from the lowest up."
+    )
+    n_obs: Setting[int | None] = Setting(
+        None, lambda name, n: check_whole(name, n, 3), "The sample size of a correlation matrix."
+    )
+    file: Setting[DataFile | None] = Setting(
+        None, lambda _, file: file, "The file behind the data, if there is one.", stored=False
     )
     k_range: Setting[tuple[int, int] | None] = Setting(
         None, check_levels, "The numbers of factors to show, shallowest to deepest."
@@ -79,10 +101,23 @@ class Shared(Part):
     @writes("data")
     def open(self, data: DataLike) -> None:
         """Analyse other data, without the recoding of the last."""
-        source = as_source(data)
-        with self.session.together():
-            self.original = source
-            self._replace_data(source, dict.fromkeys(RECODING))
+        self._use(file_behind(data), as_source(data), dict.fromkeys(RECODING))
+
+    def open_file(self, file: DataFile) -> None:
+        """Analyse another file. Its missing codes become the setting, which can be edited."""
+        codes = file.options.get("missing_codes")
+        file = file.having(missing_codes=None)
+        original = as_source(file.read(text_codes(codes)))
+        self._use(file, original, dict.fromkeys(RECODING) | {"missing_codes": codes})
+
+    @action
+    def read_again(self, **options: Any) -> None:
+        """Read the file with another `sheet` or `encoding`, keeping the choices that fit."""
+        if self.file is None:
+            raise DataError("These data did not come straight from a file.")
+        file = self.file.having(**options)
+        original = as_source(file.read(text_codes(self.missing_codes)))
+        self._use(file, original, fitting(self._recipe, self.original, original))
 
     @writes("original")
     def _open_original(self, data: DataLike) -> None:
@@ -90,16 +125,21 @@ class Shared(Part):
 
     @action
     def recode(self, **changes: Any) -> None:
-        """Change `items`, `reverse` and `missing_codes` at once; on an error, nothing changes."""
-        given = {name: getattr(self, name) for name in RECODING} | changes
+        """Change several of the settings that recode the data; on an error, nothing changes."""
+        given = self._recipe | changes
         recipe = {name: getattr(Shared, name).checked(value) for name, value in given.items()}
-        data = self.original
-        if any(value is not None for value in recipe.values()):
-            if not isinstance(data, Dataset):
-                raise DataError("Items, reverse keys and missing codes apply to responses only.")
-            data = recode(data, **recipe)
-        with self.session.together():
-            self._replace_data(data, recipe)
+        original, texts = self.original, text_codes(recipe["missing_codes"])
+        if texts != text_codes(self.missing_codes):
+            if self.file is None:
+                raise DataError(
+                    f"These data hold numbers only, so {texts[0]!r} cannot be a missing code."
+                )
+            original = as_source(self.file.read(texts))
+        self._use(self.file, original, recipe)
+
+    @property
+    def _recipe(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in RECODING}
 
     @writes("items")
     def _set_items(self, items: Iterable[str] | None) -> None:
@@ -110,8 +150,26 @@ class Shared(Part):
         self.recode(reverse=items)
 
     @writes("missing_codes")
-    def _set_missing_codes(self, codes: Iterable[float] | None) -> None:
+    def _set_missing_codes(self, codes: Iterable[float | str] | None) -> None:
         self.recode(missing_codes=codes)
+
+    @writes("id")
+    def _set_id(self, column: IdLike | None) -> None:
+        self.recode(id=column)
+
+    @writes("scale")
+    def _set_scale(self, orders: Mapping[str, Iterable[str]] | None) -> None:
+        self.recode(scale=orders)
+
+    @writes("n_obs")
+    def _set_n_obs(self, n_obs: int | None) -> None:
+        self.recode(n_obs=n_obs)
+
+    def _use(self, file: DataFile | None, original: Source, recipe: Mapping[str, object]) -> None:
+        data = applied(recipe, original)
+        with self.session.together():
+            self.file, self.original = file, original
+            self._replace_data(data, recipe)
 
     def _replace_data(self, data: Source, recipe: Mapping[str, object]) -> None:
         before, self.data = self.data, data

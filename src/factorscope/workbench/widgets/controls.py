@@ -13,6 +13,7 @@ import traitlets
 from factorscope.assets import asset
 from factorscope.errors import DataError
 from factorscope.workbench.part import Part
+from factorscope.workbench.widgets.remedies import on_screen
 
 
 class Styles(anywidget.AnyWidget):
@@ -46,7 +47,7 @@ def html(style: str) -> Any:
 
 def complaint(error: Exception) -> str:
     """Return an error as one sentence of HTML."""
-    text = str(error)
+    text = on_screen(str(error))
     if not isinstance(error, DataError):
         text = f"This could not be computed ({type(error).__name__}: {text})."
     return f'<span class="fs-error" role="alert">{escape(text)}</span>'
@@ -54,7 +55,8 @@ def complaint(error: Exception) -> str:
 
 def notes_html(notes: Iterable[str]) -> str:
     """Return notes as lines of HTML, without repeats."""
-    return "".join(f'<div class="fs-note">{escape(note)}</div>' for note in dict.fromkeys(notes))
+    shown = dict.fromkeys(map(on_screen, notes))
+    return "".join(f'<div class="fs-note">{escape(note)}</div>' for note in shown)
 
 
 def help_for(state: traitlets.HasTraits, name: str) -> str:
