@@ -80,8 +80,9 @@ def test_stata_labels(tmp_path):
 def test_an_unknown_scale_asks_for_its_order(tmp_path):
     words = ["nie", "selten", "manchmal", "oft", "immer"]
     worded(dict(enumerate(words, 1))).to_csv(tmp_path / "a.csv", index=False)
-    with pytest.raises(fs.DataError, match=r"scale=.*immer, manchmal"):
-        fs.read(tmp_path / "a.csv")
+    data = fs.read(tmp_path / "a.csv")
+    with pytest.raises(fs.DataError, match="scale="):
+        fs.ackwards(data, 2)
     assert_array_equal(fs.read(tmp_path / "a.csv", scale=words).responses, ANSWERS)
 
 

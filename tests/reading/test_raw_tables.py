@@ -169,3 +169,9 @@ def test_embeddings_under_a_numeric_header_in_a_workbook(tmp_path):
     vectors = pd.DataFrame(np.random.default_rng(0).random((4, 9)), list("abcd"))
     vectors.to_excel(tmp_path / "e.xlsx")
     assert_allclose(fs.read_embeddings(tmp_path / "e.xlsx").vectors, vectors)
+
+
+def test_a_dimension_with_a_bad_cell_is_not_taken_for_wording(tmp_path):
+    (tmp_path / "e.csv").write_text(",0,1,2\na,.1,.2,.3\nb,.4,oops,.6\nc,.7,.8,.1\n")
+    with pytest.raises(fs.DataError, match="column 1 holds oops"):
+        fs.read_embeddings(tmp_path / "e.csv")

@@ -158,10 +158,11 @@ def header_rows(head: list[list[str]]) -> tuple[int, int]:
 
 def _numbers_the_columns(rows: list[list[str]]) -> bool:
     """Tell a header of numbers, as pandas writes it, from a first row of answers."""
-    cells = [cell.strip().removesuffix(".0") for cell in rows[0] if cell.strip()]
+    cells = [cell.strip() for cell in rows[0] if cell.strip()]
     if cells in ([str(i + first) for i in range(len(cells))] for first in (0, 1)):
         return True
-    if not all(map(str.isdigit, cells)) or len(set(cells)) < len(cells):
+    numbers = [float(cell.replace(",", ".")) for cell in cells if cell not in EMPTY]
+    if not all(map(float.is_integer, numbers)) or len(set(numbers)) < max(2, len(numbers)):
         return False
     # In any other order, it takes a corner left empty above a column of row names.
     corners = [j for j, cell in enumerate(rows[0]) if not cell.strip()]

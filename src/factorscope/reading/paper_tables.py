@@ -123,7 +123,7 @@ def _without_other_columns(
 
 def _find_table(text: str) -> tuple[list[str], list[str], list[list[str]]]:
     """Return the column headings, the row names and the rows' cells."""
-    lines = [line for line in _cells(text) if any(line)]
+    lines = [line for line in _cells(text) if any(cell.strip("-") for cell in line)]
 
     def is_data(line: list[str]) -> bool:
         counted = [cell.strip("().") for cell in line[1:] if cell]

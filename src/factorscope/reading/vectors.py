@@ -5,6 +5,7 @@ from os import PathLike
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from factorscope.data.dataset import as_frame
 from factorscope.data.embeddings import Embeddings
@@ -14,6 +15,9 @@ from factorscope.reading.files import without_summary_row
 from factorscope.reading.formats import open_table, opening
 from factorscope.reading.identifiers import is_identifier
 from factorscope.text import call
+
+# A dimension with a bad cell must not pass for a column of names.
+_DECIMAL = r"\W*\d*[.,]\d[-+\deE]*\W*"
 
 
 def read_embeddings(path: str | PathLike[str], *, encoding: str | None = None) -> Embeddings:
@@ -44,6 +48,11 @@ def read_embeddings(path: str | PathLike[str], *, encoding: str | None = None) -
             if column.values is not None and not (column.words or column.problem):
                 frame[name] = column.values
         words = [n for n in frame.columns if is_identifier(n) or frame[n].dtype.kind not in "iuf"]
+        for name in words:
+            cells = frame[name].dropna().astype(str)
+            if not is_identifier(name) and cells.str.fullmatch(_DECIMAL).mean() > 0.5:
+                odd = cells[pd.to_numeric(cells, errors="coerce").isna()]
+                raise DataError(f"{file.name}: column {name} holds {listing(odd)}. Write numbers.")
         vectors = frame.drop(columns=words)
         texts = [frame[name].astype(str).tolist() for name in words[:2]]
     if any(len(column) != len(vectors) for column in texts):
