@@ -76,3 +76,14 @@ def test_scores_carry_every_identifier_and_keep_their_rows(ratings, tmp_path):
     assert exported["F1"].corr(ratings.sum(axis=1)) > 0.97 and np.isnan(exported["F1"][3])
     assert fs.read(file, id="email").responses.index[0] == "p0@example.org"
     assert fs.read(file, id=False).responses.index.equals(pd.RangeIndex(200))
+
+
+def test_a_code_on_one_scale_stays_an_answer_on_another():
+    latent = fs.simulate(1000, n_factors=1, items_per_factor=14, loading=0.7).responses
+    ratings = (latent.iloc[:, :8] + 3).round().clip(1, 5)
+    holes = np.random.default_rng(0).random(ratings.shape) < 0.04
+    table = ratings.mask(holes, 0).join(1.0 * (latent.iloc[:, 8:] > 0))
+    data = fs.recode(fs.Dataset(table, missing_codes=[0]), items=table.columns[1:])
+    assert data.responses.equals(ratings.mask(holes).join(table.iloc[:, 8:]).iloc[:, 1:])
+    fit = fs.efa(data, 1)
+    assert fit.predict(fs.Dataset(table, missing_codes=[])).equals(fit.scores)

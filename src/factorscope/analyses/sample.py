@@ -42,7 +42,7 @@ METHODS = {
 
 def check_count(name: str, k: int, source: Source) -> int:
     """Return a number of factors that is at most the number of items."""
-    p = len(source.labels)
+    p = check_whole("The number of items", len(source.labels), 2)
     return check_whole(name, k, 1, p, f"there are {p:,} items")
 
 

@@ -12,6 +12,7 @@ from factorscope.core.linalg import Array, matrix_power, ridged_inverse, smooth
 from factorscope.core.missing import impute
 from factorscope.data.correlations import Correlations, is_matrix
 from factorscope.data.dataset import Dataset, as_frame, numeric_frame
+from factorscope.data.declared_codes import is_code
 from factorscope.data.embeddings import Embeddings
 from factorscope.data.source import DataLike
 from factorscope.errors import DataError, listing
@@ -99,9 +100,10 @@ def standardise(sample: Sample, data: DataLike) -> pd.DataFrame:
     frame = new_responses(data, sample.items)
     values = frame.to_numpy()
     # New rows may use the training data's codes, and may bring codes of their own.
-    if codes := getattr(sample.source, "missing_codes", None):
-        values = (
-            values if data is sample.source else np.where(np.isin(values, codes), np.nan, values)
+    source = sample.source
+    if isinstance(source, Dataset) and source.missing_codes and data is not source:
+        values = np.where(
+            is_code(frame, source.missing_codes, source.real_answers or ()), np.nan, values
         )
     if getattr(data, "missing_codes", None) is None:
         refuse_stray_codes(values, sample.items.tolist())

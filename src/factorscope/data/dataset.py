@@ -12,6 +12,7 @@ from factorscope.characters import printable
 from factorscope.core.linalg import Array
 from factorscope.data.answer_scales import with_scales
 from factorscope.data.copies import Copied, cached_copy
+from factorscope.data.declared_codes import answers_among, is_code
 from factorscope.data.items import Block, Column, Item
 from factorscope.data.subsets import random_part, row_mask
 from factorscope.errors import DataError, listing, plural
@@ -51,6 +52,9 @@ class Dataset:
     known_items, column_blocks, spare
         What a reader learned: about the items, about all columns, and how the columns that it
         set aside would read as answers. See `items` and `blocks`.
+    real_answers
+        Pairs of an item and a missing code that is an answer there, such as 0 in a yes/no block
+        beside ratings that use 0 for "no answer". By default the data decide.
     """
 
     responses: Copied[pd.DataFrame] = Copied()
@@ -64,6 +68,7 @@ class Dataset:
     known_items: tuple[Item, ...] = ()
     column_blocks: tuple[Block, ...] = ()
     spare: tuple[Column, ...] = ()
+    real_answers: tuple[tuple[str, float], ...] | None = None
 
     def __init__(
         self,
@@ -79,16 +84,30 @@ class Dataset:
         known_items: Iterable[Item] = (),
         column_blocks: Iterable[Block] = (),
         spare: Iterable[Column] = (),
+        real_answers: tuple[tuple[str, float], ...] | None = None,
     ) -> None:
         frame = numeric_frame(responses)
         codes = None if missing_codes is None else numeric_codes(missing_codes)
         if codes:
-            frame = frame.mask(np.isin(frame.to_numpy(), codes))
+            if real_answers is None:
+                real_answers = answers_among(codes, frame)
+                if real_answers:
+                    kept = listing(dict.fromkeys(item for item, _ in real_answers))
+                    notes = (
+                        *notes,
+                        f"The missing codes are real answers in {kept}, and stay there.",
+                    )
+            frame = frame.mask(is_code(frame, codes, real_answers))
         if extra is None:
             extra = pd.DataFrame(index=frame.index)
         elif not extra.index.equals(frame.index):
             raise DataError("extra must have the same rows, in the same order, as the responses.")
-        known = tuple(_without_codes(item, codes or ()) for item in known_items)
+        known = tuple(
+            _without_codes(
+                item, [c for c in codes or () if (item.name, c) not in (real_answers or ())]
+            )
+            for item in known_items
+        )
         wording = {item.name: item.wording for item in known}
         if labels is not None:
             wording |= {str(key): text for key, text in labels.items()}
@@ -106,6 +125,7 @@ class Dataset:
             known_items=known,
             column_blocks=tuple(column_blocks),
             spare=tuple(spare),
+            real_answers=real_answers,
         )
 
     @cached_copy
@@ -214,7 +234,7 @@ class Dataset:
         return f"<p>{heading}</p>{table.to_html(max_rows=12, border=0)}"
 
 
-def _without_codes(item: Item, codes: tuple[float, ...]) -> Item:
+def _without_codes(item: Item, codes: list[float]) -> Item:
     kept = [j for j, category in enumerate(item.categories) if category not in codes]
     if len(kept) == len(item.categories):
         return replace(item, limits=None) if set(item.limits or ()) & set(codes) else item

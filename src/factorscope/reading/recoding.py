@@ -62,7 +62,7 @@ def recode(
     if scale is not None:
         data = _reordered(data, scale)
     if missing_codes is not None:
-        data = replace(data, missing_codes=missing_codes)  # type: ignore[arg-type]
+        data = replace(data, missing_codes=missing_codes, real_answers=None)  # type: ignore[arg-type]
     return replace(data if reverse is None else reversed_items(data, reverse), origin=origin)
 
 
