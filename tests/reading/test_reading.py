@@ -66,6 +66,29 @@ def test_reverse_keys_use_the_limits_of_the_scale(read):
     assert_array_equal(data.responses, answers.assign(x1=6 - answers.x1, x2=6 - answers.x2))
 
 
+def test_a_repeated_name_keeps_both_columns(read):
+    data = read(CSV.replace("x2", "x1"))
+    assert data.responses.columns.tolist()[:2] == ["x1", "x1 (2)"]
+    assert_array_equal(data.responses, ANSWERS)
+
+
+def test_a_proposed_order_is_confirmed_by_its_blocks_name(read):
+    words = ["nie", "selten", "manchmal", "oft", "immer"]
+    codes = ordinal(draw(implied(simple_structure([3, 3])), 400))
+    content = codes.map(lambda code: words[int(code) - 1]).to_csv(index=False)
+    (block,) = read(content).unconfirmed
+    data = read(content, scale={block.name: words})
+    assert not data.unconfirmed
+    assert_array_equal(data.responses, codes)
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+def test_thousands_are_not_read_as_decimals(read, separator):
+    amounts = (draw(implied(simple_structure([3, 3])), 200) * 100 + 950).round()
+    content = amounts.map("{:,.0f}".format).to_csv(index=False, sep=separator)
+    assert_array_equal(read(content).responses, amounts)
+
+
 def test_a_matrix_is_not_taken_for_responses(read):
     h = fs.ackwards(read(ANSWERS.corr().to_csv()), 2)
     assert h.n_obs is None
@@ -79,7 +102,6 @@ def test_a_matrix_is_not_taken_for_responses(read):
         ("a,b\n", {}, "no data rows"),
         (CSV + "1,2,x,4,5,1\n", {}, "Line 42: x3 holds 'x'"),
         (CSV + "1,2,3,4,5,1,2,3\n", {}, "Line 42 has more cells"),
-        (CSV.replace("x2", "x1"), {}, "repeats x1"),
         (CSV, {"items": ["x1", "X22"]}, "Did you mean 'x2'"),
         (ANSWERS.fillna(99).to_csv(), {"reverse": "x1"}, "99"),
     ],

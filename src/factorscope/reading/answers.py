@@ -88,7 +88,7 @@ def _text_columns(texts: list[Cells], number_codes: list[float]) -> list[Column]
         n_numbers = np.count_nonzero(~np.isnan(cells.numbers))
         if len(words) > MOST_WORDS and not cells.is_mostly_numbers():
             continue
-        if words and all(map(_NUMBERED.fullmatch, words)):
+        if _are_numbered(words):
             numbered[stem(cells.name)].append(cells)
         elif not cells.words or cells.is_mostly_numbers() or n_numbers >= max(len(words), 2):
             numeric.append(cells)
@@ -113,6 +113,15 @@ def _unordered(cells: Cells) -> Column:
     return Column(cells.name, None, problem=problem)
 
 
+def _code(word: str) -> float:
+    return float(re.findall(r"(?:(?<![^\s(\[=])-)?\d+", word)[0])
+
+
+def _are_numbered(words: set[str]) -> bool:
+    """Tell codes from amounts: "1 time a day" and "1 time a week" cannot both be answer 1."""
+    return all(map(_NUMBERED.fullmatch, words)) and 0 < len(words) == len(set(map(_code, words)))
+
+
 def _numbered_columns(group: list[Cells], number_codes: list[float]) -> list[Column]:
     """Read answers that carry their code as codes with labels."""
     by_labels: list[tuple[dict[float, str], dict[str, Array]]] = []
@@ -120,7 +129,7 @@ def _numbered_columns(group: list[Cells], number_codes: list[float]) -> list[Col
         cells.drop({word for word in cells.words.values() if not _NUMBERED.fullmatch(word)})
         order, labels = {}, {}
         for word, text in cells.spellings().items():
-            code = float(re.findall(r"(?:(?<![^\s(\[=])-)?\d+", word)[0])
+            code = _code(word)
             order[word] = np.nan if code in number_codes else code
             if code not in number_codes and not re.fullmatch(r"ao?\d+", word):
                 labels[code] = re.sub(r"^\(?-?\d+[-–=.:) (]*|[ (\[=]+-?\d+[)\]]?$", "", text)

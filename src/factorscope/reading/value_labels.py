@@ -10,7 +10,7 @@ from factorscope.data.codes import is_real_end
 from factorscope.data.items import Column
 from factorscope.reading.cells import MOST_WORDS, plain
 from factorscope.reading.no_answers import is_about_applying, is_no_answer, is_not_applicable
-from factorscope.reading.word_scales import core, known_words
+from factorscope.reading.word_scales import core, is_above_lowest, known_words
 
 
 def labelled_columns(columns: Mapping[str, Array], labels: Mapping[float, str]) -> list[Column]:
@@ -56,8 +56,10 @@ def _off_scale(values: Array, codes: list[float], labels: Mapping[float, str]) -
             scale = sorted([*scale, code])  # "No opinion" as the midpoint.
         elif is_not_applicable(labels[code]) and code in (scale[0] - 1, scale[-1] + 1):
             longer = sorted([*scale, code])
-            is_lowest = code < scale[0]
-            if is_about_applying(labels.values()) or (is_lowest and _is_end(values, longer, code)):
+            is_real = code < scale[0] and _is_end(values, longer, code)
+            if is_real is None:
+                is_real = is_above_lowest(core(plain(labels.get(scale[0], ""))))
+            if is_real or is_about_applying(labels.values()):
                 scale = longer
     # In another language only the data can tell, and only if the scale's other end passes.
     while len(scale) > 3 and {scale[0], scale[-1]} & unknown:

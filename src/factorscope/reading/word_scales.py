@@ -166,7 +166,8 @@ def known_words() -> frozenset[str]:
 
 
 def _bipolar(low: str, high: str) -> Vocabulary:
-    places, opposites = dict.fromkeys(_MIDDLE, 0), {}
+    places = dict.fromkeys(_MIDDLE, 0)
+    opposites: dict[str, str] = {}
     for first, second in ((low, high), (high, low)):
         for one in {first, first.removesuffix(" me")}:
             places |= {f"neither {one} {nor} {second}": 0 for nor in ("nor", "or")}
@@ -176,6 +177,12 @@ def _bipolar(low: str, high: str) -> Vocabulary:
             places |= {against: -strength, towards: strength}
             opposites |= {against: towards, towards: against}
     return Vocabulary(places, opposites)
+
+
+def is_above_lowest(word: str) -> bool:
+    """Say whether a word, such as "mild", has another below it on every scale that has it."""
+    places = [v.places[word] for v in vocabularies() if word in v.places]
+    return min(places, default=0) > 0
 
 
 def is_yes_no(scale: tuple[str, ...]) -> bool:

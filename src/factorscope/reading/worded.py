@@ -14,8 +14,15 @@ from factorscope.data.codes import is_real_end
 from factorscope.data.items import Column
 from factorscope.reading.cells import MOST_WORDS, Cells
 from factorscope.reading.no_answers import is_about_applying, is_not_applicable
-from factorscope.reading.optimal_scaling import category_scores
-from factorscope.reading.word_scales import Vocabulary, core, is_yes_no, vocabularies, whole_scales
+from factorscope.reading.optimal_scaling import implied_order
+from factorscope.reading.word_scales import (
+    Vocabulary,
+    core,
+    is_above_lowest,
+    is_yes_no,
+    vocabularies,
+    whole_scales,
+)
 
 _SEVERAL = 3  # Two columns with the same unknown words are as likely to be towns.
 _NEGATION = re.compile(
@@ -103,7 +110,7 @@ def _known_groups(columns: list[Cells], vocabulary: Vocabulary) -> list[list[Cel
         if pool_of[words] == len(pools):
             pools.append(set())
         pools[pool_of[words]] |= words
-    groups = []
+    groups: list[list[Cells]] = []
     for j, pool in enumerate(pools):
         members = [cells for cells in columns if pool_of[own[cells]] == j]
         counts = _chosen(members)
@@ -163,7 +170,8 @@ def _lowest_not_applicable(group: list[Cells], scale: Sequence[str]) -> str | No
     """Return the group's "Does not apply" if those who chose it score lowest on the other items."""
     words = {core(word) for cells in group for word in cells.words.values()}
     for word in sorted(filter(is_not_applicable, words.difference(scale))):
-        if is_real_end(_stacked(group, (word, *scale)), 0, "low"):
+        is_real = is_real_end(_stacked(group, (word, *scale)), 0, "low")
+        if is_real or (is_real is None and is_above_lowest(min(words & {*scale}, key=scale.index))):
             return word
     return None
 
@@ -200,8 +208,7 @@ def _in_proposed_order(group: list[Cells]) -> list[Column]:
     words = sorted(word for word, n in counts.items() if n > 1 or counts.total() < 200)
     if len(words) < 2:
         return []
-    scores = category_scores(_stacked(group, words), len(words))
-    scale = tuple(words[i] for i in np.argsort(scores))
+    scale = tuple(words[i] for i in implied_order(_stacked(group, words), len(words)))
     # Correlations cannot tell which end is the low one, but a negation hints at it.
     negated = [i - (len(scale) - 1) / 2 for i, word in enumerate(scale) if _NEGATION.search(word)]
     if (sum(negated), scale[0]) > (0, scale[-1]):
