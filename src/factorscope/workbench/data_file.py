@@ -13,7 +13,8 @@ from factorscope.data.dataset import Dataset
 from factorscope.data.source import DataLike
 from factorscope.errors import DataError
 from factorscope.reading.files import read
-from factorscope.reading.formats import WORKBOOKS, opening
+from factorscope.reading.formats import opening
+from factorscope.reading.workbooks import WORKBOOKS
 
 
 @dataclass(frozen=True)
