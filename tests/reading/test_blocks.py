@@ -132,6 +132,27 @@ def test_recoded_copies_and_checkboxes(rng):
     assert items_of(items | copies | boxes) == list(items)
 
 
+def test_sentences_with_side_questions_around_and_between(rng):
+    sentences = [f"{who}.bin.{how}" for how in ("müde", "froh", "wach") for who in ("Ich", "Oft")]
+    first, second = ratings(rng, ["Heute.geht.es", *sentences]), ratings(rng, list("甲乙丙丁"))
+    table = background(rng) | first | {"Raucher": rng.integers(1, 3, N)} | second
+    assert items_of(table) == [*first, *second]
+
+
+def test_side_questions_that_correlate_only_with_each_other(rng):
+    items = ratings(rng, numbered("Q{}", 20), high=6)
+    schooling = ratings(rng, ["Q21", "Q22"], loading=0.8)
+    assert items_of(items | schooling) == list(items)
+
+
+def test_scale_scores_with_fewer_rows_than_items(rng):
+    trait = rng.normal(size=(40, 1))
+    answers = np.digitize(trait + 0.7 * rng.normal(size=(40, 48)), [-1.2, -0.4, 0.4, 1.2]) + 1
+    items = dict(zip(numbered("Q1_{}", 48), answers.T, strict=True))
+    scores = {f"SC{j}": answers[:, j::4].sum(axis=1) for j in range(4)}
+    assert items_of(items | scores) == list(items)
+
+
 def test_ten_thousand_columns(rng):
     table = ratings(rng, numbered("g{}", 10_000), n=60)
     assert len(items_of(table)) == 10_000

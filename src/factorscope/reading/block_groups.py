@@ -135,7 +135,7 @@ def _shorter_scales(members: list[Profile], usual_high: float) -> set[Profile]:
 
 
 def _trimmed(group: Group) -> list[Group]:
-    """Split off the side questions at a group's ends. A weak item further in stays."""
+    """Split off the side questions at a group's ends, and yes/no ones anywhere. Weak items stay."""
     if len(group) < 3:
         return [group]
     # A gap in the file makes ends too, unless the family is interleaved with others.
@@ -145,6 +145,12 @@ def _trimmed(group: Group) -> list[Group]:
     for stretch in np.split(np.arange(len(group)), gaps):
         for inwards in (stretch, stretch[::-1]):
             outside.update(_side_questions(group, inwards.tolist()))
+    if group.is_rating and not group.words:
+        outside.update(
+            j
+            for j, p in enumerate(group.members)
+            if _is_yes_or_no(group, p) and p.modal_share < 0.75 and _is_weak(group, p)
+        )
     if not outside or len(outside) > len(group) - 2:
         return [group]
     kept = [p for j, p in enumerate(group.members) if j not in outside]
@@ -162,7 +168,7 @@ def _side_questions(group: Group, inwards: list[int]) -> list[int]:
             doubtful = []
         elif p in core and (group.strengths[j] > 0 or doubtful):
             break
-        elif p in core or _is_weak(group, p):
+        else:
             doubtful.append(j)
     return found
 
@@ -190,21 +196,30 @@ def _is_side_rating(group: Group, p: Profile, strength: float) -> bool:
     if group.words:
         return not p.column.words and p.ends != group.ends and _is_weak(group, p)
     low, high = group.ends
-    if p.ends == group.ends:
+    is_within = low <= p.low and p.high <= high
+    if is_within and p.modal_share >= 0.9:
+        return not group.pattern and p.n_distinct == 1  # Else a rarely endorsed item.
+    if _is_yes_or_no(group, p):
+        return p.modal_share < 0.75 or _is_weak(group, p)
+    has_thin_top = p.high == high - 1 and p.top_share <= 0.05
+    if is_within and (p.high == high or has_thin_top):
         # Q19 says only that it came after Q18, while calm_19 says what it measures.
         is_generic = not group.pattern or (len(group.pattern) <= 2 and len(group) > 8)
-        is_noise = strength == 0 and group.strength * np.sqrt(p.n) > 6
+        is_noise = strength == 0 and group.strength * np.sqrt(p.n) > 7.5
         is_sentence = p.name.count(" ") >= 2
-        return bool(is_generic and is_noise and p.modal_share < 0.9 and not is_sentence)
-    if low <= p.low and p.high <= high and p.modal_share >= 0.9:
-        return not group.pattern and p.n_distinct == 1  # Else a rarely endorsed item.
-    if p.n_distinct <= 2 and max(high - low, 3 * (p.high > high)) >= 3 and p.n >= 15:
-        return p.modal_share < 0.75 or _is_weak(group, p)
+        return bool(is_generic and is_noise and not is_sentence)
     if not _is_clear(group, p):
         return False
     # A scale that ends elsewhere has a well-used top answer, which a thin tail has not.
-    has_other_top = p.high != high and p.top_share > 0.05 and len(group.core) >= 0.6 * len(group)
+    core_share = len(group.core) / len(group)
+    has_other_top = p.high != high and core_share >= (0.6 if p.top_share > 0.05 else 0.9)
     return strength < 0.3 * group.strength or (has_other_top and _is_weak(group, p))
+
+
+def _is_yes_or_no(group: Group, p: Profile) -> bool:
+    """Say whether a column has two answers that are not its group's."""
+    low, high = group.ends
+    return p.n_distinct == 2 and p.n >= 15 and (high - low >= 3 or p.high > high)
 
 
 def _alike(p: Profile, others: Sequence[Profile]) -> bool:

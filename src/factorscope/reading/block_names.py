@@ -51,4 +51,6 @@ def _by_all_numbers(names: list[str]) -> dict[str, str]:
 
 
 def _by_head(names: list[str]) -> dict[str, str]:
-    return {name: f"{match[1]}*" for name in names if (match := _HEAD.match(name))}
+    # Programs join a sentence's words with dots or underscores; its first word heads nothing.
+    short = [name for name in names if " " in name or len(re.findall(r"[^._]+", name)) <= 2]
+    return {name: f"{match[1]}*" for name in short if (match := _HEAD.match(name))}

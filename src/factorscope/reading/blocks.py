@@ -98,14 +98,22 @@ def _computed(groups: list[Group]) -> list[Group]:
     ordered = [g for g in ordered if not is_permutation(g.members)]
     sparse = 0.5 * max((g.n for g in groups), default=0)
     names = computed_columns([p for g in ordered for p in g.members if p.n >= sparse])
+    ratings = [p for g in ordered if g.is_rating for p in g.members]
     computed = []
     for group in groups:
         found = [p for p in group.members if p.name in names]
         if not group.pattern:
             computed += [Group([p], "") for p in found]
-        elif 2 * len(found) > len(group):
+        elif 2 * len(found) > len(group) or _summarises(group, ratings):
             computed.append(group)
     return computed
+
+
+def _summarises(group: Group, ratings: list[Profile]) -> bool:
+    """Recognise a few scale scores by their close ties to single ratings, even in few rows."""
+    if group.is_rating or 3 * len(group) > len(ratings):
+        return False
+    return bool(np.median([link_to(p, ratings) for p in group.members[:5]]) > 0.65)
 
 
 def _judge(groups: list[Group], labels: dict[str, str]) -> dict[Group, Verdict]:
@@ -143,7 +151,7 @@ def _by_product(group: Group, numbering: Counter[tuple[tuple[int, ...], ...]]) -
         return "checkboxes"
     if group.pattern and is_one_choice(group.members):
         return "checkboxes"
-    if not group.pattern or min(p.low for p in group.members) < 0:
+    if not group.pattern or np.median([p.low for p in group.members]) < 0:
         return None
     # Times and counts have a long tail and no common ceiling.
     skew = np.median([p.skew for p in group.members])
@@ -204,7 +212,7 @@ def _beside(group: Group, main: Group, labels: dict[str, str]) -> Verdict:
         return _CORRELATED
     if same_scale:
         return _SAME_SCALE
-    if group.n < ENOUGH_ROWS and is_numbered and group.is_rating and not is_binary:
+    if group.n < ENOUGH_ROWS and is_own_series and group.is_rating and not is_binary:
         return _SAME_SCALE
     return _ALONE if group.correlates or not is_set else ("extra", "they do not correlate")
 
@@ -241,7 +249,7 @@ def _belongs(stray: Group, home: Group, is_inside: bool) -> bool:
         has_its_name = True
     on_its_scale = home.is_rating and home.admits(p) and p.ends == home.ends
     is_test = not home.is_rating and p.n_distinct >= 5 and (has_its_name or not home.pattern)
-    if not (is_test or (has_its_name and (is_inside or on_its_scale)) or is_inside):
+    if not (is_test or is_inside or (on_its_scale and (has_its_name or not home.pattern))):
         return False
     is_related = link_to(p, home.members) > (0.6 if on_its_scale else 0.7) * home.strength
     if on_its_scale:
