@@ -153,6 +153,34 @@ def test_scale_scores_with_fewer_rows_than_items(rng):
     assert items_of(items | scores) == list(items)
 
 
+def test_weak_and_skewed_questionnaires_beside_a_strong_one(rng):
+    strong = ratings(rng, numbered("big{}", 20))
+    weak = ratings(rng, numbered("w{}", 6), high=7, loading=0.4)
+    symptoms = measures(rng, numbered("scl{}", 12), loading=0.55)
+    skewed = {name: np.digitize(x, [1, 1.7, 2.2, 2.7]) for name, x in symptoms.items()}
+    side = {f"D{j}": rng.integers(1, top + 1, N) for j, top in enumerate([2, 5, 4, 6, 3, 5])}
+    assert items_of(side | strong | weak | skewed) == [*strong, *weak, *skewed]
+
+
+@pytest.mark.filterwarnings("error")
+@settings(max_examples=300, deadline=None, derandomize=True)
+@given(st.integers(0, 10**6), st.sampled_from([1, 2, 3, 15, 80]), st.integers(1, 16))
+def test_any_table_is_cut_into_blocks(seed, n, width):
+    rng = np.random.default_rng(seed)
+    kinds = [
+        lambda: rng.integers(1, rng.integers(2, 9), n),
+        lambda: rng.normal(size=n) * 10.0 ** rng.integers(-9, 30),
+        lambda: rng.choice([np.nan, np.inf, 0, 1, 999, -99], n),
+        lambda: np.full(n, rng.choice([np.nan, 0.1, 3, 999])),
+        lambda: np.arange(n),
+    ]
+    patterns = ["Q{}", "Q{}E", "a_{}", "{}", "x{0}y{0}", "b___{}"]
+    names = [
+        rng.choice(patterns).format(j) if rng.random() < 0.7 else "z" * j for j in range(width)
+    ]
+    blocks_of({name: kinds[rng.integers(5) * rng.integers(2)]() for name in names})
+
+
 def test_ten_thousand_columns(rng):
     table = ratings(rng, numbered("g{}", 10_000), n=60)
     assert len(items_of(table)) == 10_000

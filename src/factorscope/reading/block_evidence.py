@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import chdtrc, ndtri
 
 from factorscope.core.linalg import Array
 from factorscope.data.items import Column
@@ -105,28 +105,40 @@ def _answers(distinct: Array, counts: Array) -> Array:
     return ~is_code | is_code.all()
 
 
-def links(profiles: Sequence[Profile]) -> tuple[Array, Array]:
-    """Return each column's largest absolute correlation with another, and if it is beyond chance.
+def links(profiles: Sequence[Profile]) -> Array:
+    """Return each column's largest absolute correlation with another, or 0 if it may be chance.
 
     The test is two-sided on r √n, with Bonferroni's correction for the number of other columns.
     """
-    strength, is_real = [], []
+    strengths = []
     for part in np.array_split(np.arange(len(profiles)), -(-len(profiles) // _NEIGHBOURS)):
-        scores = np.array([profiles[j].scores for j in part])
-        answered = np.isfinite([profiles[j].values for j in part]).astype(float)
-        pairs = np.maximum(answered @ answered.T, 1)
-        r = np.minimum(np.abs(scores @ scores.T) / pairs, 1)
-        np.fill_diagonal(r, 0)
+        r, pairs = _correlations([profiles[j] for j in part])
         beyond_chance = r * np.sqrt(pairs) > -ndtri(_ALPHA / 2 / max(len(part) - 1, 1))
-        strength.append(np.where(beyond_chance, r, 0).max(axis=1))
-        is_real.append(beyond_chance.any(axis=1))
-    return np.concatenate(strength), np.concatenate(is_real)
+        strengths.append(np.where(beyond_chance, r, 0).max(axis=1))
+    return np.concatenate(strengths)
+
+
+def correlate_at_all(profiles: Sequence[Profile]) -> bool:
+    """Test many small correlations together: without any, the sum of n r² is about chi-square."""
+    r, pairs = _correlations(profiles[:_NEIGHBOURS])
+    upper = np.triu_indices(len(r), 1)
+    return bool(chdtrc(len(upper[0]), (pairs * r**2)[upper].sum()) < _ALPHA)
+
+
+def _correlations(profiles: Sequence[Profile]) -> tuple[Array, Array]:
+    """Return absolute pairwise correlations, with 0 on the diagonal, and the rows behind each."""
+    scores = np.array([p.scores for p in profiles])
+    answered = np.isfinite([p.values for p in profiles]).astype(float)
+    pairs = np.maximum(answered @ answered.T, 1)
+    r = np.minimum(np.abs(scores @ scores.T) / pairs, 1)
+    np.fill_diagonal(r, 0)
+    return r, pairs
 
 
 def link_to(p: Profile, others: Sequence[Profile]) -> float:
     """Return a column's largest correlation with the others near it, or 0 if it may be chance."""
     nearest = sorted(others, key=lambda other: abs(other.place - p.place))[:100]
-    return float(links([p, *(other for other in nearest if other is not p)])[0][0])
+    return float(links([p, *(other for other in nearest if other is not p)])[0])
 
 
 def is_permutation(profiles: Sequence[Profile]) -> bool:

@@ -45,14 +45,17 @@ class Group:
 
     @cached_property
     def has_one_scale(self) -> bool:
-        """Whether most members reach the same ends, or the file gives them the same answers."""
-        same = sum(p.ends == self.ends for p in self.members)
+        """Whether most members have the same words or the same ends, thin tails apart."""
+        same = sum(
+            p.ends == self.ends or (p.is_rating and p.low == self.ends[0] and p.top_share <= 0.03)
+            for p in self.members
+        )
         return bool(self.words) or same >= 0.7 * len(self)
 
     @cached_property
     def strengths(self) -> Array:
         """Each member's largest correlation with another, or 0 if that may be chance."""
-        return links(self.members)[0]
+        return links(self.members)
 
     @cached_property
     def strength(self) -> float:
@@ -98,7 +101,7 @@ class Group:
 
 def find_groups(profiles: Sequence[Profile], family: dict[str, str]) -> list[Group]:
     """Put every column in one group, if only by itself."""
-    named = defaultdict(list)
+    named: dict[str, list[Profile]] = defaultdict(list)
     runs = []
     for pattern, run in groupby(profiles, lambda p: family.get(p.name, "")):
         if pattern:
@@ -140,7 +143,7 @@ def _trimmed(group: Group) -> list[Group]:
         return [group]
     # A gap in the file makes ends too, unless the family is interleaved with others.
     places = np.array([p.place for p in group.members])
-    gaps = np.flatnonzero(np.diff(places) > 1) + 1 if not group.pattern else []
+    gaps: list[int] = list(np.flatnonzero(np.diff(places) > 1) + 1) if not group.pattern else []
     outside: set[int] = set()
     for stretch in np.split(np.arange(len(group)), gaps):
         for inwards in (stretch, stretch[::-1]):
@@ -160,7 +163,9 @@ def _trimmed(group: Group) -> list[Group]:
 def _side_questions(group: Group, inwards: list[int]) -> list[int]:
     """Walk in from one end to the first sure item; cut after the last side question on the way."""
     is_side = _is_side_rating if group.is_rating else _is_side_measure
-    core, doubtful, found = set(group.core), [], []
+    core = set(group.core)
+    found: list[int] = []
+    doubtful: list[int] = []
     for j in inwards[:_MOST_SIDE_QUESTIONS]:
         p = group.members[j]
         if is_side(group, p, group.strengths[j]):
@@ -213,6 +218,8 @@ def _is_side_rating(group: Group, p: Profile, strength: float) -> bool:
     # A scale that ends elsewhere has a well-used top answer, which a thin tail has not.
     core_share = len(group.core) / len(group)
     has_other_top = p.high != high and core_share >= (0.6 if p.top_share > 0.05 else 0.9)
+    if has_other_top and core_share >= 0.9 and p.top_share > 0.05:
+        return link_to(p, group.core) < group.strength
     return strength < 0.3 * group.strength or (has_other_top and _is_weak(group, p))
 
 

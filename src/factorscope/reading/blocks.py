@@ -14,6 +14,7 @@ from factorscope.data.items import Block, Column
 from factorscope.reading.block_evidence import (
     Profile,
     computed_columns,
+    correlate_at_all,
     is_one_choice,
     is_permutation,
     link_to,
@@ -195,7 +196,7 @@ def _beside(group: Group, main: Group, labels: dict[str, str]) -> Verdict:
             fewest = 2
         is_battery = not main.is_rating or len(group) >= max(len(main), 6)
         is_set = group.has_one_scale or (not group.is_rating and is_battery)
-        if len(group) >= fewest and is_set and group.strength >= 0.25:
+        if len(group) >= fewest and is_set and group.strength >= (0.2 if len(group) > 7 else 0.25):
             return _CORRELATED
         return _SAME_SCALE if same_scale and cannot_tell and len(group) >= 4 else _ALONE
     if len(group) == 2:
@@ -206,11 +207,13 @@ def _beside(group: Group, main: Group, labels: dict[str, str]) -> Verdict:
         return _SAME_SCALE if same_scale and (cannot_tell or len(main) <= 3) else _ALONE
     # A shared first word (dem_age, dem_sex) is less of a sign than numbering.
     is_numbered = "#" in group.pattern
-    is_set = same_scale or group.has_one_scale or (not group.is_rating and not main.is_rating)
+    is_set = group.has_one_scale or (not group.is_rating and not main.is_rating)
     is_own_series = is_numbered and (len(group) >= 4 or group.pattern != main.pattern)
-    if group.correlates and (is_set or (is_own_series and group.strength > 0.3)):
+    if group.correlates and (is_set or same_scale or (is_own_series and group.strength > 0.3)):
         return _CORRELATED
-    if same_scale:
+    if is_own_series and is_set and not is_binary and correlate_at_all(group.members):
+        return _CORRELATED
+    if same_scale and (group.has_one_scale or cannot_tell or not group.is_rating):
         return _SAME_SCALE
     if group.n < ENOUGH_ROWS and is_own_series and group.is_rating and not is_binary:
         return _SAME_SCALE
