@@ -162,7 +162,7 @@ function render({ model, el }) {
   const controls = [
     control("id", "Id", "The column that says who each row is.", { choices: ({ ids }) => [["", "row numbers"], ...named(ids)] }),
     control("missing_codes", "Missing codes", 'Numbers or texts that mean no answer; "none" if all are real.', { placeholder: "99, UNK" }),
-    control("n_obs", "Sample size", "The number of cases behind the correlations.", {}),
+    control("sample_size", "Sample size", "The number of cases behind the correlations.", {}),
     control("sheet", "Sheet", "Automatic: the largest that is not hidden.", { choices: ({ sheets }) => [["", "automatic"], ...named(sheets)] }),
     control("encoding", "Encoding", "Change it if letters look wrong.", { choices: () => [["", "automatic"], ...Object.entries(ENCODINGS)] }),
   ];

@@ -66,6 +66,21 @@ def test_a_refused_upload_is_tried_again_with_a_text_code():
     assert "factorscope-" not in screen.shared.data.origin
 
 
+@pytest.mark.parametrize(("are_missing", "holes"), [(True, 2), (False, 1)])
+def test_a_text_code_hides_no_stray_number(are_missing, holes):
+    table = survey().astype(object)
+    table.iloc[3, 1], table.iloc[4, 1] = "zzq", 99
+    screen = Screen()
+    screen.upload("a.csv", table.to_csv(index=False).encode())
+    screen.do("option", name="missing_codes", value="zzq")
+    with pytest.raises(fs.DataError, match="99"):
+        fs.efa(screen.shared.data, 1)
+    screen.picker.suspects = [99]
+    screen.do("suspects", missing=are_missing)
+    assert screen.shared.data.missing_codes is not None
+    assert screen.shared.data.responses["calm_2"].isna().sum() == holes
+
+
 def test_a_broken_upload_is_named_without_its_folder():
     refusal = Screen().upload("a.xlsx", b"not a workbook")
     assert "a.xlsx" in refusal
@@ -89,8 +104,8 @@ def test_another_sheet_keeps_items_keys_codes_and_id(tmp_path):
 
 def test_a_matrix_takes_its_sample_size():
     screen = Screen(survey().iloc[:, :6].corr())
-    assert "Sample size" in screen.do("option", name="n_obs", value="1.5")
-    screen.do("option", name="n_obs", value="1,200")
+    assert "Sample size" in screen.do("option", name="sample_size", value="1.5")
+    screen.do("option", name="sample_size", value="1,200")
     assert screen.shared.data.n_obs == 1200
 
 

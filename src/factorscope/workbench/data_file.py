@@ -34,6 +34,8 @@ class DataFile:
         if more_codes:
             options["missing_codes"] = [*(options.get("missing_codes") or ()), *more_codes]
         data = read(self.path, **options)
+        if more_codes and self.options.get("missing_codes") is None:
+            data = replace(data, missing_codes=None)  # A text says nothing about a stray 99.
         if not self.is_upload:
             return data
         # The script must name the user's own copy.

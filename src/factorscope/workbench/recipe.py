@@ -9,7 +9,7 @@ from factorscope.errors import DataError, listing
 from factorscope.reading.recoding import IdLike, recode
 from factorscope.workbench.settings import check_texts
 
-RECODING = ("items", "id", "reverse", "missing_codes", "scale", "n_obs")
+RECODING = ("items", "id", "reverse", "missing_codes", "rest_is_real", "scale", "sample_size")
 Codes = tuple[float | str, ...]
 Orders = dict[str, tuple[str, ...]]
 
@@ -49,12 +49,10 @@ def text_codes(codes: Codes | None) -> tuple[str, ...]:
 def applied(recipe: Mapping[str, Any], original: Source) -> Source:
     """Return the data with a recipe applied. Its text codes are in `original` already."""
     options = {name: value for name, value in recipe.items() if value is not None}
-    n_obs = options.pop("n_obs", None)
-    if codes := options.pop("missing_codes", None) or ():
-        if numbers := [code for code in codes if not isinstance(code, str)]:
-            options["missing_codes"] = tuple(numbers)
-    elif recipe["missing_codes"] is not None:
-        options["missing_codes"] = ()
+    n_obs, codes = options.pop("sample_size", None), options.pop("missing_codes", None)
+    numbers = tuple(code for code in codes or () if not isinstance(code, str))
+    if options.pop("rest_is_real", False) or numbers or codes == ():
+        options["missing_codes"] = numbers
     if not options:
         return original if n_obs is None else as_source(original, n_obs)
     if not isinstance(original, Dataset):
@@ -66,7 +64,7 @@ def fitting(recipe: Mapping[str, Any], before: Source, now: Source) -> dict[str,
     """Return the choices that still apply after a file was read in another way."""
     if not (isinstance(now, Dataset) and isinstance(before, Dataset)):
         return dict.fromkeys(RECODING) | {
-            "n_obs": None if isinstance(now, Dataset) else recipe["n_obs"]
+            "sample_size": None if isinstance(now, Dataset) else recipe["sample_size"]
         }
     columns = {*now.labels, *map(str, now.extra.columns)}
     items = None

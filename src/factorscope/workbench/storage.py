@@ -75,7 +75,8 @@ def _from_version_1(values: Values) -> Values:
     implied: Values = {
         "id": None,
         "scale": None,
-        "n_obs": None,
+        "sample_size": None,
+        "rest_is_real": None,
         "k_max": None,
         "profile_design": None,
         "stability_rotation": None,

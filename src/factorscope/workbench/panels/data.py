@@ -29,8 +29,9 @@ class DataPanel(Panel):
         suspects = result.items.get("suspect_codes", ())
         self._picker.suspects = sorted({int(code) for codes in suspects for code in codes})
         reading = getattr(result.source, "notes", ())
-        # The list of blocks says what is set aside, and follows the ticks.
-        self.notes = [*(n for n in reading if not n.startswith("Set aside ")), *result.notes]
+        # The list of blocks says the same, and follows the ticks and the order.
+        listed = ("Set aside ", "Coded from 1 up")
+        self.notes = [*(n for n in reading if not n.startswith(listed)), *result.notes]
         drawable = len(result.items) <= _MOST_ITEMS
         self._items.show(items_figure(result) if drawable else None)
         if result.sample is None or not drawable:

@@ -71,7 +71,10 @@ class Shared(Part):
     scale: Setting[Orders | None] = Setting(
         None, check_orders, "By block, its answer words from the lowest up."
     )
-    n_obs: Setting[int | None] = Setting(
+    rest_is_real: Setting[bool | None] = Setting(
+        None, lambda _, flag: bool(flag), "Beside codes that are texts, every number is an answer."
+    )
+    sample_size: Setting[int | None] = Setting(
         None, lambda name, n: check_whole(name, n, 3), "The sample size of a correlation matrix."
     )
     file: Setting[DataFile | None] = Setting(
@@ -161,9 +164,13 @@ class Shared(Part):
     def _set_scale(self, orders: Mapping[str, Iterable[str]] | None) -> None:
         self.recode(scale=orders)
 
-    @writes("n_obs")
-    def _set_n_obs(self, n_obs: int | None) -> None:
-        self.recode(n_obs=n_obs)
+    @writes("rest_is_real")
+    def _set_rest_is_real(self, flag: bool | None) -> None:
+        self.recode(rest_is_real=flag)
+
+    @writes("sample_size")
+    def _set_sample_size(self, n_obs: int | None) -> None:
+        self.recode(sample_size=n_obs)
 
     def _use(self, file: DataFile | None, original: Source, recipe: Mapping[str, object]) -> None:
         data = applied(recipe, original)

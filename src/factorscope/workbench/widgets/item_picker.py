@@ -73,7 +73,7 @@ class ItemPicker(anywidget.AnyWidget):
             }
         shown["summary"] = plural(len(data.labels), "item")
         if isinstance(data, Correlations):
-            shown["n_obs"] = str(data.n_obs or "")
+            shown["sample_size"] = str(data.n_obs or "")
         if isinstance(data, Dataset):
             extra = data.extra
             shown["id"] = "" if extra.index.name is None else str(extra.index.name)
@@ -132,7 +132,8 @@ class ItemPicker(anywidget.AnyWidget):
         elif name in ("sheet", "encoding"):
             self._shared.read_again(**{name: value})
         elif value != getattr(self._shared, name):
-            self._shared.recode(**{name: value})
+            undone = {"rest_is_real": None} if name == "missing_codes" else {}
+            self._shared.recode(**{name: value}, **undone)
 
     # Items
 
@@ -165,7 +166,10 @@ class ItemPicker(anywidget.AnyWidget):
 
     def _settle_suspects(self, are_missing: bool) -> None:
         declared = list(self._shared.missing_codes or ())
-        self._shared.recode(missing_codes=declared + self.suspects if are_missing else declared)
+        if are_missing:
+            self._shared.recode(missing_codes=declared + self.suspects)
+        else:
+            self._shared.recode(missing_codes=declared, rest_is_real=bool(declared) or None)
 
 
 def _parsed(name: str, text: str) -> Any:
@@ -174,7 +178,7 @@ def _parsed(name: str, text: str) -> Any:
         return text or False
     if not text:
         return None
-    if name == "n_obs":
+    if name == "sample_size":
         digits = re.sub(r"[,\s]", "", text)
         if not digits.isdecimal() or int(digits) < 3:
             raise DataError(f"Sample size must be a whole number of at least 3; got {text!r}.")

@@ -8,7 +8,7 @@ _CONTROLS = {
     "encoding": ("the Encoding list", "choose an Encoding"),
     "items": ("the Items control", "choose the Items"),
     "id": ("the Id list", "choose the Id"),
-    "scale": ("the Answer order", "confirm the Answer order"),
+    "scale": ("the Answer order control", "confirm the Answer order"),
     "missing_codes": ("the Missing codes box", "settle the Missing codes"),
     "n_obs": ("the Sample size box", "enter the Sample size"),
 }
