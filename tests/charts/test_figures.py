@@ -57,7 +57,7 @@ def test_every_result_opens_on_a_chart_that_draws(name, fitted):
     assert "</text>" in svg and "NaN" not in svg
 
 
-@pytest.mark.parametrize("name", ["hierarchy", "efa", "vbfa", "items"])
+@pytest.mark.parametrize("name", ["pruning", "efa", "vbfa", "items"])
 def test_exploring_a_result_draws_its_numbers(name, fitted):
     result = fitted(name)
     own, explored = (

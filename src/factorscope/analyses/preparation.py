@@ -109,8 +109,8 @@ def prepare(data: DataLike, cor: str, missing: str) -> Sample:
 def _rows(source: Dataset, cor: str, missing: str) -> Cases:
     for block in source.unconfirmed:
         raise DataError(
-            f"The answers in {block.name} are on a scale that is not known. Their correlations"
-            f" suggest this order, or its reverse: {listing(block.words, 20)}. Confirm it in the"
+            f"The order of the answers in {block.name} is not certain. It seems to be this, or its"
+            f" reverse: {listing(block.words, 20)}. Confirm it in the"
             f" Data panel, or pass scale={ {block.name: list(block.words)}!r} to fs.read, lowest"
             " first."
         )

@@ -18,7 +18,14 @@ from factorscope.reading.formats import RawTable, open_table
 from factorscope.reading.headers import item_wording
 from factorscope.reading.identifiers import default_id
 from factorscope.reading.naming import named_columns
-from factorscope.reading.recoding import IdLike, ScaleLike, indexed, item_of, reversed_items
+from factorscope.reading.recoding import (
+    IdLike,
+    ScaleLike,
+    block_of_column,
+    indexed,
+    item_of,
+    reversed_items,
+)
 from factorscope.text import call
 
 
@@ -69,8 +76,8 @@ def read(
     columns, notes = interpret(table, scale, codes)
     blocks = find_blocks(columns, table.labels)
     if items is None:
-        chosen = [name for block in blocks if block.role == "items" for name in block.columns]
-        chosen = [name for name in columns if name in set(chosen) and name != id]
+        in_blocks = {name for block in blocks if block.role == "items" for name in block.columns}
+        chosen = [name for name in columns if name in in_blocks and name != id]
         if len(chosen) < 2:
             raise DataError(
                 f"{file.name} has no block of columns that looks like a questionnaire."
@@ -98,7 +105,8 @@ def _dataset(
     codes: list[float | str] | None,
 ) -> Dataset:
     wording = item_wording(chosen, table.labels)
-    items = [item_of(columns[item], wording[item], blocks) for item in chosen]
+    homes = block_of_column(blocks)
+    items = [item_of(columns[item], wording[item], homes.get(item, "")) for item in chosen]
     others = [other for other in columns if other not in wording]
     extra = table.frame[others].reset_index(drop=True)
     coding = [note for item in chosen for note in columns[item].notes]

@@ -71,7 +71,11 @@ def _reusable(names: Iterable[str] | str | None) -> list[str] | str | None:
     return names if names is None or isinstance(names, str) else list(names)
 
 
-def item_of(column: Column, wording: str, blocks: Iterable[Block]) -> Item:
+def block_of_column(blocks: Iterable[Block]) -> dict[str, str]:
+    return {name: block.name for block in blocks for name in block.columns}
+
+
+def item_of(column: Column, wording: str, block: str) -> Item:
     """Make an item of a column, or say what is in the way."""
     if column.problem:
         raise DataError(column.problem)
@@ -79,7 +83,6 @@ def item_of(column: Column, wording: str, blocks: Iterable[Block]) -> Item:
         raise DataError(
             f"{column.name} holds text or dates, not answers. Leave it out of the items."
         )
-    block = next((block.name for block in blocks if column.name in block.columns), "")
     return Item(column.name, wording, column.categories, column.words, block=block)
 
 
@@ -88,10 +91,11 @@ def with_items(data: Dataset, items: Iterable[str] | str) -> Dataset:
     table = pd.concat([data.responses, data.extra.rename(columns=str)], axis=1)
     chosen, labels = named_columns("items", items, table.columns.tolist()), data.labels
     known, notes = {item.name: item for item in data.known_items}, list(data.notes)
+    homes = block_of_column(data.column_blocks)
     for column in data.spare:
         if column.name in chosen and column.name not in labels:
             wording = known[column.name].wording if column.name in known else column.name
-            known[column.name] = item_of(column, wording, data.column_blocks)
+            known[column.name] = item_of(column, wording, homes.get(column.name, ""))
             table[column.name] = column.values
             notes += [note for note in column.notes if note not in notes]
     return replace(
