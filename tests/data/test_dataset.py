@@ -87,3 +87,20 @@ def test_a_code_on_one_scale_stays_an_answer_on_another():
     assert data.responses.equals(ratings.mask(holes).join(table.iloc[:, 8:]).iloc[:, 1:])
     fit = fs.efa(data, 1)
     assert fit.predict(fs.Dataset(table, missing_codes=[])).equals(fit.scores)
+
+
+def test_a_text_code_does_not_declare_the_numbers_real(ratings, tmp_path):
+    table = ratings.astype(object)
+    table.iloc[:3, 0], table.iloc[5:9, 1] = "UNK", 99
+    with pytest.raises(fs.DataError, match="99"):
+        fs.efa(fs.read(saved(table, tmp_path), missing_codes=["UNK"]), 1)
+
+
+def test_confirming_an_order_keeps_the_keys(ratings, tmp_path):
+    words = ["nie", "selten", "manchmal", "oft", "immer"]
+    file = saved(ratings.map(lambda answer: words[int(answer) - 1]), tmp_path)
+    with pytest.raises(fs.DataError, match="scale="):
+        fs.efa(fs.read(file), 1)
+    data = fs.recode(fs.read(file, reverse="Q1"), scale=words[::-1])
+    assert data.responses.equals((6 - ratings).assign(Q1=ratings["Q1"]))
+    assert not any(", ".join(words) in note for note in data.notes)

@@ -115,11 +115,19 @@ def _dataset(
         extra=extra,
         notes=dict.fromkeys([*table.notes, *coding, *notes]),
         name=name,
-        missing_codes=None if codes is None else [c for c in codes if not isinstance(c, str)],
+        missing_codes=_numeric_codes(codes),
         known_items=[*items, *(Item(other, table.labels.get(other, other)) for other in others)],
         column_blocks=blocks,
         spare=[columns[other] for other in others],
     )
+
+
+def _numeric_codes(codes: list[float | str] | None) -> list[float] | None:
+    """Return the codes that are numbers. After texts alone, a stray 99 is still sought."""
+    if codes is None:
+        return None
+    numbers = pd.to_numeric(pd.Series(codes, dtype=object), errors="coerce").dropna().tolist()
+    return numbers if numbers or not codes else None
 
 
 def _listed(given: object) -> list[Any] | None:

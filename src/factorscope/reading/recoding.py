@@ -134,40 +134,50 @@ def indexed(data: Dataset, id: IdLike) -> Dataset:
 def _reordered(data: Dataset, scale: ScaleLike) -> Dataset:
     """Code the blocks of answer words from 1 up in the order given, which confirms that order."""
     responses, known = data.responses, {item.name: item for item in data.known_items}
-    blocks, unused = list(data.column_blocks), set(scale) if isinstance(scale, Mapping) else {""}
-    for j, block in enumerate(blocks):
-        key = block.name if isinstance(scale, Mapping) else ""
-        order = scale.get(key) if isinstance(scale, Mapping) else scale
-        if order is None or not block.words:
-            continue
-        places = {word.strip().casefold(): place for place, word in enumerate(order, 1)}
-        if absent := [word for word in block.words if word.casefold() not in places]:
-            if key:
-                raise DataError(f"The order for {key} lacks {listing(map(repr, absent))}.")
-            continue
-        unused.discard(key)
-        words, categories = (
-            tuple(word.strip() for word in order),
-            tuple(map(float, range(1, len(order) + 1))),
-        )
+    blocks, notes = list(data.column_blocks), list(data.notes)
+    for j, words in _orders(blocks, scale).items():
+        block = blocks[j]
         for item in (known[name] for name in block.columns if name in responses):
-            new = {
-                c: places.get(w.casefold(), np.nan)
-                for c, w in zip(item.categories, item.words, strict=True)
-            }
-            responses[item.name] = responses[item.name].map(new)
+            own = words[::-1] if item.is_reversed else words
+            places = {word.casefold(): float(place) for place, word in enumerate(own, 1)}
+            answers = zip(item.categories, item.words, strict=True)
+            new_codes = {code: places.get(word.casefold(), np.nan) for code, word in answers}
+            responses[item.name] = responses[item.name].map(new_codes)
             known[item.name] = replace(
-                item, categories=categories, words=words, limits=None, is_reversed=False
+                item, categories=tuple(places.values()), words=own, limits=None
             )
-        blocks[j] = replace(
-            block, words=words, scale=f"{words[0]} … {words[-1]}", is_order_proposed=False
-        )
-    if unused:
-        worded = listing(block.name for block in blocks if block.words) or "there are none"
-        raise DataError(f"scale fits none of the blocks of answer words ({worded}).")
+        ends = f"{words[0]} … {words[-1]}"
+        blocks[j] = replace(block, words=words, scale=ends, is_order_proposed=False)
+        notes = [note for note in notes if ", ".join(block.words) not in note]
+        notes.append(f"Coded from 1 up: {', '.join(words)}.")
     return replace(
-        data, responses=responses, known_items=tuple(known.values()), column_blocks=tuple(blocks)
+        data,
+        responses=responses,
+        notes=tuple(dict.fromkeys(notes)),
+        known_items=tuple(known.values()),
+        column_blocks=tuple(blocks),
     )
+
+
+def _orders(blocks: list[Block], scale: ScaleLike) -> dict[int, tuple[str, ...]]:
+    """Return the order that `scale` gives, by each block's place."""
+    orders = {}
+    worded = {j: block for j, block in enumerate(blocks) if block.words}
+    for name, order in scale.items() if isinstance(scale, Mapping) else [(None, scale)]:
+        words = tuple(word.strip() for word in order)
+        given = {word.casefold() for word in words}
+        fitting = [
+            j
+            for j, block in worded.items()
+            if name in (None, block.name) and {word.casefold() for word in block.words} <= given
+        ]
+        if not fitting:
+            each = listing(f"{block.name} ({', '.join(block.words)})" for block in worded.values())
+            raise DataError(
+                f"scale must list all the answers of a block of words: {each or 'there is none'}."
+            )
+        orders |= dict.fromkeys(fitting, words)
+    return orders
 
 
 def reversed_items(data: Dataset, reverse: Iterable[str] | str) -> Dataset:
