@@ -106,6 +106,67 @@ def test_a_word_that_nobody_chose_shifts_no_code_unasked(words):
         assert not columns["q1"].is_order_proposed
 
 
+def test_a_shorter_scale_needs_confirming_if_few_could_have_passed_over_a_word():
+    frame = in_words(ratings(n=10, n_items=4).replace(2, 3), OFTEN)
+    frame.loc[0] = ["Never", "Sometimes", "Often", "Always"]
+    column = columns_of(frame)["q1"]
+    assert column.is_order_proposed
+    assert "rarely" in " ".join(column.notes)
+    four = columns_of(in_words(ratings(4), [word for word in OFTEN if word != "Rarely"]))
+    assert not four["q1"].is_order_proposed
+    assert_array_equal(values_of(four), ratings(4))
+
+
+def test_a_box_that_holds_its_own_text_is_ticked():
+    codes = ratings(2)
+    frame = {name: in_words(codes[name], ["Not selected", f"Option {name}"]) for name in codes}
+    assert_array_equal(values_of(columns_of(frame)), codes - 1)
+
+
+def test_a_side_question_that_shares_words_with_a_scale_is_set_aside(tmp_path):
+    own = ["Never", "Only on holiday", "Sometimes", "Sometimes", "When I must"]
+    frame = in_words(ratings(), OFTEN).assign(q9=in_words(ratings(n_items=9).q9, own))
+    frame.to_csv(tmp_path / "survey.csv", index=False)
+    assert_array_equal(fs.read(tmp_path / "survey.csv").responses, ratings())
+
+
+@pytest.mark.parametrize(
+    ("words", "typed"), [(OFTEN, "Somteimes"), (OFTEN, "Sometims"), (GERMAN, "manchmall")]
+)
+@pytest.mark.parametrize("n_cells", [1, 400])
+def test_a_plain_misspelling_is_read_with_a_note(words, typed, n_cells):
+    frame = in_words(ratings(), words)
+    frame.loc[frame.index[frame.q2 == words[2]][:n_cells], "q2"] = typed
+    columns = columns_of(frame)
+    assert_array_equal(values_of(columns), ratings())
+    assert f"Read {typed!r} in q2 as {words[2]!r}." in columns["q2"].notes
+
+
+@pytest.mark.parametrize("typed", ["Ever", "Lever", "Often2", "Not often"])
+def test_another_word_is_no_misspelling(typed):
+    frame = in_words(ratings(), OFTEN)
+    frame.loc[5, "q3"] = typed
+    assert typed in columns_of(frame)["q3"].problem
+
+
+@pytest.mark.parametrize(
+    "word", ["Unfamiliar (N/A)", "Not applicable to my job", "I don't do this"]
+)
+def test_a_reason_for_not_answering_is_not_in_the_order(word):
+    liking = [
+        "Very unfavorably",
+        "Somewhat unfavorably",
+        "Neither favorably nor unfavorably (neutral)",
+        "Somewhat favorably",
+        "Very favorably",
+    ]
+    codes, truth = with_stray(ratings(), 6)
+    for words in (liking, GERMAN):
+        columns = columns_of(in_words(codes, [*words, word]))
+        assert_array_equal(values_of(columns), truth)
+        assert columns["q1"].is_order_proposed == (words is GERMAN)
+
+
 def test_words_that_fit_several_scales_need_confirming():
     assert columns_of(in_words(ratings().clip(lower=4), AGREE))["q1"].is_order_proposed
 

@@ -6,6 +6,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import factorscope as fs
+from factorscope.reading.delimited import encoding_of
 from tests.shared import table as shared_table
 from tests.synthetic import draw, implied, ordinal, simple_structure, with_holes
 
@@ -133,8 +134,6 @@ def test_bundled_bfi(bfi):
     [
         ("Je suis très fâché", "cp1252"),
         ("I don’t talk a lot", "cp1252"),
-        ("Často se cítím špatně", "cp1250"),
-        ("Я часто волнуюсь", "cp1251"),
         ("我经常感到紧张和焦虑", "gb18030"),
         ("x ≥ −1", "utf-8"),
     ],
@@ -142,6 +141,17 @@ def test_bundled_bfi(bfi):
 def test_a_few_words_among_many_numbers_keep_their_letters(read, name, encoding):
     table = pd.concat([ANSWERS] * 50).rename(columns={ANSWERS.columns[1]: name})
     assert name in read(table.to_csv(index=False).encode(encoding)).labels.values()
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"), [("Často se cítím špatně", "cp1250"), ("Я часто волнуюсь", "cp1251")]
+)
+def test_a_guessed_encoding_is_named_and_can_be_overruled(tmp_path, name, encoding):
+    table = pd.concat([ANSWERS] * 50).rename(columns={ANSWERS.columns[1]: name})
+    file = tmp_path / "survey.csv"
+    table.to_csv(file, index=False, encoding=encoding)
+    assert name in fs.read(file, encoding=encoding).labels.values()
+    assert encoding_of(file.read_bytes()) in " ".join(fs.read(file).notes)
 
 
 def test_the_bundled_wording_agrees_with_the_reference(bfi):

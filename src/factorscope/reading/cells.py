@@ -85,6 +85,12 @@ class Cells:
                 self.numbers[i] = order[word]
                 del self.words[i]
 
+    def read_as(self, word: str, meant: str) -> None:
+        """Read a word as another, given as it is spelled, and say so."""
+        self.notes.append(f"Read {self.spellings()[word]!r} in {self.name} as {meant!r}.")
+        for i in [i for i, own in self.words.items() if own == word]:
+            self.words[i], self.texts[i] = plain(meant), meant
+
     def numbers_to_words(self) -> None:
         """Treat the numbers as answers that have yet to be placed."""
         for i in np.flatnonzero(~np.isnan(self.numbers)).tolist():

@@ -1,7 +1,7 @@
 """The usual English answer scales, and which whole scale a set of chosen words belongs to."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cache
 
@@ -93,6 +93,7 @@ _QUALITIES = [
     "useful",
     "difficult",
     "familiar",
+    "comfortable",
     "characteristic",
     "typical",
     "well",
@@ -101,6 +102,7 @@ _OPPOSITES = [
     *((f"dis{word}", word) for word in ("agree", "satisfied", "approve", "like")),
     *((f"un{word}", word) for word in ("likely", "important", "true", "characteristic")),
     *((f"un{word}", word) for word in ("comfortable", "satisfied", "happy", "acceptable")),
+    *((f"un{word}", word) for word in ("favorable", "favorably", "favourable", "favourably")),
     *((f"in{word}", word) for word in ("accurate", "appropriate", "effective")),
     *[("false", "true"), ("unlike me", "like me"), ("oppose", "support"), ("bad", "good")],
     *[("negative", "positive"), ("difficult", "easy")],
@@ -133,18 +135,24 @@ class Vocabulary:
 
 def core(word: str) -> str:
     """Leave out what does not bear on an answer's place: "very true of me" is "very true"."""
-    return re.sub(r" (of|for|to) me$", "", word)
+    return re.sub(r" (of|for|to) me$| \(neutral\)$", "", word)
 
 
 @cache
 def _standard_scales() -> list[tuple[str, ...]]:
     lines = [*_YES_NO.split("|"), *_STANDARD.strip().splitlines()]
     for quality in (*_QUALITIES, "like me"):
-        for middle in ("slightly<moderately", "slightly<somewhat", "a little<somewhat"):
+        for middle in (
+            "slightly<moderately",
+            "slightly<somewhat",
+            "a little<somewhat",
+            "not so<somewhat",
+        ):
             steps = f"not at all<{middle}<very<extremely".split("<")
             lines.append("<".join(f"{step} {quality}" for step in steps))
-        steps = ["not at all", "not very", "somewhat", "very"]
-        lines.append("<".join(f"{step} {quality}" for step in steps))
+        for second in ("not very", "not too"):
+            steps = ["not at all", second, "somewhat", "very"]
+            lines.append("<".join(f"{step} {quality}" for step in steps))
     return [tuple(line.split("<")) for line in lines]
 
 
@@ -205,6 +213,22 @@ def whole_scales(chosen: Collection[str], vocabulary: Vocabulary) -> list[tuple[
         if gaps[scale] == fewest:
             by_coding.setdefault(tuple(map(scale.index, chosen)), scale)
     return list(by_coding.values())
+
+
+def finer_scales(scale: tuple[str, ...], counts: Mapping[str, int]) -> list[tuple[str, ...]]:
+    """Return the standard scales with one more answer inside, which few may have passed over.
+
+    An answer draws at least about half as many people as the rarer of its neighbours. If both were
+    chosen 10 times, the chance that nobody chose it is below exp(-5), so it was not on offer.
+    """
+    return [
+        finer
+        for finer in _standard_scales()
+        if len(finer) == len(scale) + 1
+        for i in range(1, len(scale))
+        if finer[:i] + finer[i + 1 :] == scale
+        and min(counts.get(scale[i - 1], 0), counts.get(scale[i], 0)) < 10
+    ]
 
 
 def _skipped(chosen: Collection[str], scale: tuple[str, ...]) -> int:

@@ -15,9 +15,11 @@ from factorscope.data.items import Column
 from factorscope.reading.cells import MOST_WORDS, Cells
 from factorscope.reading.no_answers import is_about_applying, is_not_applicable
 from factorscope.reading.optimal_scaling import implied_order
+from factorscope.reading.respelling import mend_misspellings, name_ticks
 from factorscope.reading.word_scales import (
     Vocabulary,
     core,
+    finer_scales,
     is_above_lowest,
     is_yes_no,
     vocabularies,
@@ -50,6 +52,8 @@ def coded(
 
 def worded_columns(columns: list[Cells]) -> list[Column]:
     """Code the columns of words that are on a known scale, or that several columns share."""
+    name_ticks(columns)
+    mend_misspellings(columns)
     chosen = {cells: _chosen([cells]) for cells in columns}
     fits = {cells: _best_vocabularies(frozenset(chosen[cells].items())) for cells in columns}
     support = Counter(vocabulary for own in fits.values() for vocabulary in own)
@@ -144,7 +148,12 @@ def _on_known_scale(group: list[Cells], vocabulary: Vocabulary) -> list[Column]:
     chosen = [word for word in counts if word in vocabulary.places]
     if any(users[word] >= max(_SEVERAL, len(group) / 2) for word in counts.keys() - chosen):
         return []  # An unknown word in most columns is an answer, not a slip.
+    on_scale = [cells for cells in group if not _has_own_answers(cells, vocabulary, len(group))]
+    if len(on_scale) < len(group):
+        return _on_known_scale(on_scale, vocabulary) if on_scale else []
     scales = whole_scales(chosen, vocabulary)
+    if len(scales) == 1 and len(scales[0]) == len(chosen):
+        scales += finer_scales(scales[0], counts)
     scale = scales[0] if scales else vocabulary.ordered(chosen)
     if scale is None or len(scale) < 2:
         return []
@@ -155,6 +164,13 @@ def _on_known_scale(group: list[Cells], vocabulary: Vocabulary) -> list[Column]:
         for cells in group:
             cells.notes.append(f"The answers given fit more than one scale: {options}.")
     return _in_order(group, scale, is_proposed=len(scales) > 1)
+
+
+def _has_own_answers(cells: Cells, vocabulary: Vocabulary, n_columns: int) -> bool:
+    """Tell a side question that shares a few words with a scale from an item with a bad cell."""
+    counts = _chosen([cells])
+    own = [n for word, n in counts.items() if word not in vocabulary.places and n > 1]
+    return sum(own) > counts.total() / 10 and (len(own) > 1 or n_columns < _SEVERAL)
 
 
 def _stacked(group: list[Cells], scale: Sequence[str]) -> Array:
