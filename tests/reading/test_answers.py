@@ -167,6 +167,14 @@ def test_a_reason_for_not_answering_is_not_in_the_order(word):
         assert columns["q1"].is_order_proposed == (words is GERMAN)
 
 
+def test_not_applicable_is_the_lowest_answer_only_where_the_scale_has_room_for_it():
+    codes = ratings(4)
+    words = ["Not applicable to my job", "Hardly applicable", "Applicable", "Fully applicable"]
+    assert_array_equal(values_of(columns_of(in_words(codes, words))), codes)
+    words = ["I don't do this", "Not at all calm", "Fairly calm", "Very calm"]
+    assert_array_equal(values_of(columns_of(in_words(codes, words))), codes.mask(codes == 1) - 1)
+
+
 def test_words_that_fit_several_scales_need_confirming():
     assert columns_of(in_words(ratings().clip(lower=4), AGREE))["q1"].is_order_proposed
 

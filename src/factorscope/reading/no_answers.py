@@ -11,10 +11,11 @@ _NO_ANSWER = re.compile(
     r" (say|choose|judge)|no (answer|opinion|response)|not (answered|asked)|refus(ed|al)|declined"
     r"|missing|skipped|unknown|unk|dk|n/?a|n\.a|k\.a|keine angabe|wei(ss) nicht|(je )?ne sais pas"
     r"|ns/nc|no sabe|\.[a-z]|[*?_-]+|#[a-z/0]+[!?]"
-    r"|.+ \((n/a|don't know|no opinion)\)|(not applicable|n/a) (to (?!me$)|[-(]).+"
+    r"|.+ \((n/a|don't know|no opinion)\)"
 )
 _NOT_APPLICABLE = re.compile(
-    r"(not applicable|(does not|doesn't|did not) apply)( to me)?|i (don't|do not) do (this|that)"
+    r"not applicable( to .+)?|(does not|doesn't|did not) apply( to me)?"
+    r"|i (don't|do not) do (this|that)"
 )
 
 

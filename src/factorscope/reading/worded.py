@@ -184,6 +184,8 @@ def _order(cells: Cells, scale: Sequence[str], first: int) -> dict[str, float]:
 
 def _lowest_not_applicable(group: list[Cells], scale: Sequence[str]) -> str | None:
     """Return the group's "Does not apply" if those who chose it score lowest on the other items."""
+    if scale[0].startswith("not at all "):  # Nothing is less than not at all comfortable.
+        return None
     words = {core(word) for cells in group for word in cells.words.values()}
     for word in sorted(filter(is_not_applicable, words.difference(scale))):
         is_real = is_real_end(_stacked(group, (word, *scale)), 0, "low")
