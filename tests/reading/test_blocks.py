@@ -96,11 +96,42 @@ def test_two_scales_under_one_numbering(rng):
     ]
 
 
-def test_weak_constant_rare_and_miscoded_items_stay(rng):
+def test_weak_rare_and_miscoded_items_stay_but_not_a_constant(rng):
     table = ratings(rng, numbered("sym{}", 10), low=0, high=4)
     table |= {"sym3": rng.integers(0, 5, N), "sym5": np.zeros(N), "sym10": rng.random(N) < 0.02}
     table["sym1"][:20], table["sym2"][0] = 99, 44
-    assert items_of(table) == list(table)
+    assert items_of(table) == [name for name in table if name != "sym5"]
+    assert blocks_of(table)[1].reason == "everyone gave the same answer"
+
+
+def test_follow_up_questions_that_few_were_asked(rng):
+    items = ratings(rng, numbered("Q{}", 10))
+    asked = np.arange(N) < 20
+    follow_up = ratings(rng, numbered("why{}", 4), loading=0.9)
+    table = items | {name: np.where(asked, x, np.nan) for name, x in follow_up.items()}
+    assert items_of(table) == list(items)
+    assert "hardly ever answered" in blocks_of(table)[-1].reason
+
+
+def worded(table, words):
+    return {k: Column(k, np.asarray(v, float), words=tuple(words)) for k, v in table.items()}
+
+
+@pytest.mark.parametrize("loading", [0, 0.7])
+def test_grids_that_repeat_their_rows_with_other_answer_words(rng, loading):
+    columns = worded(ratings(rng, numbered("Q{}", 12)), "abcde")
+    for number, words in enumerate(["fghij", "klmno", "pqrst"]):
+        names = [f"{number}、{row}" for row in "甲乙丙丁戊"]
+        columns |= worded(ratings(rng, names, loading=loading), words)
+    blocks = find_blocks(columns, {})
+    assert [(len(b.columns), b.role) for b in blocks] == [(k, "items") for k in (12, 5, 5, 5)]
+
+
+def test_worded_side_question_after_numeric_items(rng):
+    table = ratings(rng, numbered("Q{}", 10), n=45)
+    side = worded({"Q11": np.clip(table["Q1"] - 1, 1, 3)}, ["No", "Maybe", "Yes"])
+    blocks = find_blocks(worded(table, ()) | side, {})
+    assert [b.columns for b in blocks if b.role == "items"] == [tuple(table)]
 
 
 def test_short_subscales_and_planned_missingness(rng):

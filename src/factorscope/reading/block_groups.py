@@ -39,6 +39,12 @@ class Group:
     def words(self) -> tuple[str, ...]:
         return Counter(p.column.words for p in self.members).most_common(1)[0][0]
 
+    @property
+    def is_grid(self) -> bool:
+        """Whether the members stand side by side and have the same answer words."""
+        is_run = self.members[-1].place - self.members[0].place == len(self) - 1
+        return is_run and all(p.column.words == self.words for p in self.members)
+
     @cached_property
     def n(self) -> float:
         return float(np.median([p.n for p in self.members]))
@@ -109,7 +115,19 @@ def find_groups(profiles: Sequence[Profile], family: dict[str, str]) -> list[Gro
         else:
             runs.append(Group(list(run), ""))
     families = [*(Group(members, pattern) for pattern, members in named.items()), *runs]
-    return [part for whole in families for group in _by_scale(whole) for part in _trimmed(group)]
+    groups = [part for whole in families for group in _by_scale(whole) for part in _trimmed(group)]
+    return _with_grids(groups)
+
+
+def _with_grids(groups: list[Group]) -> list[Group]:
+    """Join lone neighbours with the same answer words, whose names led to different families."""
+    lone = {g.members[0]: g for g in groups if len(g) == 1 and len(g.words) >= 3}
+    in_order = enumerate(sorted(lone, key=lambda p: p.place))
+    runs = groupby(in_order, lambda pair: (pair[1].place - pair[0], pair[1].column.words))
+    grids = [Group([p for _, p in run], "") for _, run in runs]
+    grids = [grid for grid in grids if len(grid) >= 3]
+    joined = {lone[p] for grid in grids for p in grid.members}
+    return [*(group for group in groups if group not in joined), *grids]
 
 
 def _by_scale(whole: Group) -> Iterator[Group]:
@@ -201,6 +219,8 @@ def _is_side_rating(group: Group, p: Profile, strength: float) -> bool:
     if group.words:
         return not p.column.words and p.ends != group.ends and _is_weak(group, p)
     low, high = group.ends
+    if p.column.words and p.ends != group.ends and len(p.column.words) < high - low:
+        return True  # Its words spell out a shorter scale, such as No, Maybe, Yes.
     is_within = low <= p.low and p.high <= high
     if is_within and p.modal_share >= 0.9:
         return not group.pattern and p.n_distinct == 1  # Else a rarely endorsed item.

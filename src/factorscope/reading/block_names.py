@@ -1,4 +1,4 @@
-"""Find the families of related column names, in any language or script."""
+"""Read column names: families in any language or script, and what survey platforms add."""
 
 import re
 from collections import Counter, defaultdict
@@ -6,6 +6,22 @@ from collections.abc import Callable, Sequence
 
 _NUMBERED = re.compile(r"(.*?)(\d+)(\D*)", re.DOTALL)
 _HEAD = re.compile(r"(.+?)(?:\s*\[|\s+[-–]\s|_|\.(?=\S)|(?<=\d)[^\W\d]$)", re.DOTALL)
+# Qualtrics, Google Forms, REDCap and LimeSurvey, without spaces or punctuation.
+_METADATA = re.compile(
+    r"(start|end|recorded|submit)date|status|ipaddr(ess)?|progress|durationinseconds|finished"
+    r"|recipient\w+|externalreference|locationl\w+itude|distributionchannel|userlanguage|consent"
+    r"|qrecaptchascore|(survey)?timestamp|emailaddress|username|(total)?score|redcap\w+|complete\d*"
+    r"|eventname|repeatinst\w+|lastpage|startlanguage|seed|token|datestamp|refurl"
+    r"|date(submitted|started|lastaction)|(interview|total)time|grouptime\d*"
+)
+_TIMING = re.compile(
+    r"_(First Click|Last Click|Page Submit|Click Count|complete|timestamp|TEXT)$|_DO_"
+)
+
+
+def is_metadata(name: str) -> bool:
+    """Say whether a column is one that a survey platform adds."""
+    return bool(_METADATA.fullmatch(re.sub(r"[\W_]", "", name).lower()) or _TIMING.search(name))
 
 
 def name_families(names: Sequence[str]) -> dict[str, str]:

@@ -22,9 +22,8 @@ from factorscope.reading.block_evidence import (
     sampled_rows,
 )
 from factorscope.reading.block_groups import ENOUGH_ROWS, Group, find_groups
-from factorscope.reading.block_names import name_families, numbers_in
+from factorscope.reading.block_names import is_metadata, name_families, numbers_in
 from factorscope.reading.identifiers import is_identifier
-from factorscope.reading.selection import is_metadata
 
 Verdict = tuple[Literal["items", "extra"], str]
 
@@ -33,6 +32,9 @@ _SAME_SCALE: Verdict = "items", "they share a scale"
 _AMONG_ITEMS: Verdict = "items", "stands among the items"
 _ALONE: Verdict = "extra", "not part of a questionnaire"
 _COMPUTED: Verdict = "extra", "computed from other columns"
+_CONSTANT: Verdict = "extra", "everyone gave the same answer"
+_SELDOM: Verdict = "extra", "hardly ever answered together with the main questionnaire"
+_LEAST_OVERLAP = 0.15  # Of the answers that a usual item has.
 _CHECKBOX = re.compile(r"___\w+$")  # REDCap's name for one option of a question.
 
 
@@ -51,7 +53,8 @@ def find_blocks(columns: dict[str, Column], labels: dict[str, str]) -> list[Bloc
         blocks += [_block(group, _COMPUTED) for group in computed]
         gone = {p for group in computed for p in group.members}
         groups = find_groups([p for p in candidates if p not in gone], family)
-    blocks += [_block(group, verdict) for group, verdict in _judge(groups, labels).items()]
+    verdicts = _without_unusable(_judge(groups, labels))
+    blocks += [_block(group, verdict) for group, verdict in verdicts.items()]
     place = {name: j for j, name in enumerate(columns)}
     return sorted(blocks, key=lambda block: place[block.columns[0]])
 
@@ -140,6 +143,42 @@ def _judge(groups: list[Group], labels: dict[str, str]) -> dict[Group, Verdict]:
     return _with_strays(verdicts, strays, items)
 
 
+def _without_unusable(verdicts: dict[Group, Verdict]) -> dict[Group, Verdict]:
+    """Set aside constant columns and follow-up questions, for which correlations are lacking."""
+    chosen = [group for group, (role, _) in verdicts.items() if role == "items"]
+    if not chosen:
+        return verdicts
+    main = max(chosen, key=lambda group: len(group) * group.n)
+    in_main = np.isfinite([p.values for p in main.members]).any(axis=0)
+    # In a large sample, a small share of the rows is still enough.
+    fewest = min(_LEAST_OVERLAP * main.n, 3 * ENOUGH_ROWS)
+    for group in chosen:
+        unusable = {}
+        for p in group.members:
+            if p.n_distinct == 1 and _is_constant(p.column):
+                unusable[p] = _CONSTANT
+            elif group is not main and np.isfinite(p.values[in_main]).sum() < fewest:
+                unusable[p] = _SELDOM
+        kept = [p for p in group.members if p not in unusable]
+        # With no questionnaire left, the analysis names the fault better.
+        if not unusable or (group is main and len(kept) < 2):
+            continue
+        verdict = verdicts.pop(group)
+        if kept:
+            verdicts[Group(kept, group.pattern)] = verdict
+        for reason in (_CONSTANT, _SELDOM):
+            if members := [p for p in unusable if unusable[p] == reason]:
+                verdicts[Group(members, group.pattern)] = reason
+    return verdicts
+
+
+def _is_constant(column: Column) -> bool:
+    """Look at every row, since the sample may miss a rare answer."""
+    if column.values is None or column.problem:
+        return False
+    return bool(np.nanmin(column.values) == np.nanmax(column.values))
+
+
 def _numbering(group: Group) -> tuple[tuple[int, ...], ...]:
     return tuple(numbers_in(p.name)[-1:] for p in group.members)
 
@@ -188,6 +227,9 @@ def _beside(group: Group, main: Group, labels: dict[str, str]) -> Verdict:
     same_scale = group.shares_scale(main)
     is_binary = group.is_rating and group.ends[1] - group.ends[0] <= 1
     cannot_tell = group.n < ENOUGH_ROWS or not main.correlates
+    # A grid of graded answer words is a questionnaire, even if too few rows show it to correlate.
+    if len(group) >= 4 and len(group.words) >= 4 and group.is_grid:
+        return _CORRELATED if group.correlates else _SAME_SCALE
     if not group.pattern:
         wording = [labels.get(p.name, p.name) for p in group.members]
         are_sentences = np.median([len(text) for text in wording]) >= 20
