@@ -11,6 +11,7 @@ from numpy.testing import assert_allclose
 import factorscope as fs
 from factorscope.data.items import Column
 from factorscope.errors import DataError
+from factorscope.reading.block_evidence import computed_columns, profile
 from factorscope.reading.blocks import find_blocks
 from tests.shared import SHARED, shared
 
@@ -113,6 +114,12 @@ def test_follow_up_questions_that_few_were_asked(rng):
     assert "hardly ever answered" in blocks_of(table)[-1].reason
 
 
+def test_answers_piled_far_from_the_rest_still_count_as_answers(rng):
+    table = ratings(rng, numbered("Q{}", 12)) | ratings(rng, numbered("s{}", 6), high=7)
+    table["s3"][20:] = 12
+    assert items_of(table) == list(table)
+
+
 def worded(table, words):
     return {k: Column(k, np.asarray(v, float), words=tuple(words)) for k, v in table.items()}
 
@@ -125,6 +132,32 @@ def test_grids_that_repeat_their_rows_with_other_answer_words(rng, loading):
         columns |= worded(ratings(rng, names, loading=loading), words)
     blocks = find_blocks(columns, {})
     assert [(len(b.columns), b.role) for b in blocks] == [(k, "items") for k in (12, 5, 5, 5)]
+
+
+def test_a_worded_item_is_not_taken_for_the_total(rng):
+    first = ratings(rng, numbered("a{}", 8))
+    last = ratings(rng, ["Schweigen"])
+    total = {"a9": first["a1"] + last["Schweigen"] - 1}
+    table = first | total | last
+    columns = worded(table, "abcde") | worded(total, ())
+    profiles = [profile(c, j, c.values) for j, c in enumerate(columns.values())]
+    assert computed_columns(profiles) == {"a9"}
+
+
+def test_unrelated_columns_that_only_fit_the_scale(rng):
+    items = ratings(rng, list("甲乙丙丁戊己"), low=0, high=2)
+    tick = {"Mannschaft": 1 + (np.arange(N) < 3)}
+    assert items_of(items | tick) == list(items)
+    items = ratings(rng, list("甲乙丙丁戊己"))
+    far = {"Strecke": rng.integers(1, 6, N)} | measures(rng, list("wxyz"), loading=0)
+    assert items_of({f"How far {k} is": x for k, x in (far | items).items()}) == [
+        f"How far {k} is" for k in items
+    ]
+
+
+def test_item_with_its_own_name_between_two_questionnaires(rng):
+    table = ratings(rng, [*numbered("a{}", 6), "Sinn", *numbered("b{}", 6)])
+    assert items_of(table) == list(table)
 
 
 def test_worded_side_question_after_numeric_items(rng):

@@ -23,6 +23,7 @@ class Profile:
     column: Column
     place: int
     values: Array
+    is_answered: Array  # Also where the answer was left out of `values`.
     scores: Array  # Standardised, and 0 where there is no answer.
     n: int
     low: float
@@ -58,7 +59,8 @@ def sampled_rows(n_rows: int, n_columns: int) -> slice | Array:
 
 def profile(column: Column, place: int, values: Array) -> Profile:
     """Describe a column from its sampled values, of which at least one is finite."""
-    distinct, counts = np.unique(values[np.isfinite(values)], return_counts=True)
+    is_answered = np.isfinite(values)
+    distinct, counts = np.unique(values[is_answered], return_counts=True)
     kept = _answers(distinct, counts)
     if not kept.all():
         values = np.where(np.isin(values, distinct[kept]), values, np.nan)
@@ -73,6 +75,7 @@ def profile(column: Column, place: int, values: Array) -> Profile:
         column,
         place,
         values,
+        is_answered,
         scores,
         n,
         low=float(distinct[0]),
@@ -188,12 +191,15 @@ def computed_columns(profiles: Sequence[Profile]) -> set[str]:
         if j >= n_ratings and left_by_ratings[j] < 0.04:
             computed.add(varying[j].name)
         elif left_by_all[j] < 0.001:
-            computed.add(varying[_the_sum(products, j)].name)
+            computed.add(varying[_the_sum(products, j, varying)].name)
     return computed
 
 
-def _the_sum(products: Array, j: int) -> int:
+def _the_sum(products: Array, j: int, profiles: Sequence[Profile]) -> int:
     """Of dependent columns that end with j, find the total: its weight's sign is the odd one."""
     weights = np.linalg.lstsq(products[:j, :j], products[:j, j], rcond=1e-6)[0]
     positive, negative = np.flatnonzero(weights > 0.03), np.flatnonzero(weights < -0.03)
-    return int(positive[0]) if len(positive) == 1 and len(negative) else j
+    total = int(positive[0]) if len(positive) == 1 and len(negative) else j
+    # Answer words mark a question that was asked, so the total is a column without them.
+    unworded = [int(k) for k in (*negative, *positive, j) if not profiles[k].column.words]
+    return unworded[-1] if unworded and profiles[total].column.words else total

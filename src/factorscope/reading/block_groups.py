@@ -164,6 +164,8 @@ def _trimmed(group: Group) -> list[Group]:
     gaps: list[int] = list(np.flatnonzero(np.diff(places) > 1) + 1) if not group.pattern else []
     outside: set[int] = set()
     for stretch in np.split(np.arange(len(group)), gaps):
+        if len(stretch) == 1 and _stands_apart(group, group.members[stretch[0]]):
+            outside.add(int(stretch[0]))
         for inwards in (stretch, stretch[::-1]):
             outside.update(_side_questions(group, inwards.tolist()))
     if group.is_rating and not group.words:
@@ -176,6 +178,12 @@ def _trimmed(group: Group) -> list[Group]:
         return [group]
     kept = [p for j, p in enumerate(group.members) if j not in outside]
     return [Group(kept, group.pattern), *(Group([group.members[j]], "") for j in outside)]
+
+
+def _stands_apart(group: Group, p: Profile) -> bool:
+    """Say whether a rating is far from the rest of its group in the file, and little related."""
+    distance = min(abs(other.place - p.place) for other in group.members if other is not p)
+    return group.is_rating and group.correlates and distance > 3 and _is_weak(group, p)
 
 
 def _side_questions(group: Group, inwards: list[int]) -> list[int]:
@@ -223,7 +231,9 @@ def _is_side_rating(group: Group, p: Profile, strength: float) -> bool:
         return True  # Its words spell out a shorter scale, such as No, Maybe, Yes.
     is_within = low <= p.low and p.high <= high
     if is_within and p.modal_share >= 0.9:
-        return not group.pattern and p.n_distinct == 1  # Else a rarely endorsed item.
+        # A rarely endorsed item has its usual answer at one end of the scale.
+        is_tick = strength == 0 and p.n_distinct == 2 and low < round(p.mean) < high
+        return not group.pattern and (p.n_distinct == 1 or is_tick)
     if _is_yes_or_no(group, p):
         return p.modal_share < 0.75 or _is_weak(group, p)
     has_thin_top = p.high == high - 1 and p.top_share <= 0.05

@@ -149,7 +149,7 @@ def _without_unusable(verdicts: dict[Group, Verdict]) -> dict[Group, Verdict]:
     if not chosen:
         return verdicts
     main = max(chosen, key=lambda group: len(group) * group.n)
-    in_main = np.isfinite([p.values for p in main.members]).any(axis=0)
+    in_main = np.any([p.is_answered for p in main.members], axis=0)
     # In a large sample, a small share of the rows is still enough.
     fewest = min(_LEAST_OVERLAP * main.n, 3 * ENOUGH_ROWS)
     for group in chosen:
@@ -157,7 +157,7 @@ def _without_unusable(verdicts: dict[Group, Verdict]) -> dict[Group, Verdict]:
         for p in group.members:
             if p.n_distinct == 1 and _is_constant(p.column):
                 unusable[p] = _CONSTANT
-            elif group is not main and np.isfinite(p.values[in_main]).sum() < fewest:
+            elif group is not main and p.is_answered[in_main].sum() < fewest:
                 unusable[p] = _SELDOM
         kept = [p for p in group.members if p not in unusable]
         # With no questionnaire left, the analysis names the fault better.
@@ -273,6 +273,8 @@ def _with_strays(
         k = int(np.searchsorted(places, p.place))
         neighbours = [items[place] for place in places[max(k - 1, 0) : k + 1]]
         is_inside = len(neighbours) == 2 and neighbours[0] is neighbours[1]
+        if p.place - 1 in items and p.place + 1 in items:
+            is_inside = is_inside or all(g.is_rating and g.ends == p.ends for g in neighbours)
         home = next((g for g in neighbours if _belongs(stray, g, is_inside)), None)
         if home is None:
             verdicts[stray] = _ALONE
