@@ -104,3 +104,11 @@ def test_confirming_an_order_keeps_the_keys(ratings, tmp_path):
     data = fs.recode(fs.read(file, reverse="Q1"), scale=words[::-1])
     assert data.responses.equals((6 - ratings).assign(Q1=ratings["Q1"]))
     assert not any(", ".join(words) in note for note in data.notes)
+
+
+@pytest.mark.parametrize(
+    ("ends", "middle"), [(("Not at all 1", "Very 5"), "{}"), (("(1) no", "(5) yes"), "({})")]
+)
+def test_a_scale_with_words_only_at_its_ends(ratings, tmp_path, ends, middle):
+    shown = {1: ends[0], 5: ends[1]} | {k: middle.format(k) for k in (2, 3, 4)}
+    assert fs.read(saved(ratings.map(shown.get), tmp_path)).responses.equals(ratings)

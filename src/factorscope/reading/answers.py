@@ -25,7 +25,8 @@ if TYPE_CHECKING:
 
 # "1 - Never", "Never (1)", and LimeSurvey's A1 and AO01.
 _NUMBERED = re.compile(
-    r"\(?(-?\d{1,2})\s*[-–=.:) ]\s*\(?[^\W\d]\D*|\D+[(\[=]\s*(-?\d{1,2})[)\]]?|ao?(\d{1,3})"
+    r"\(?(-?\d{1,2})\s*[-–=.:) ]\s*\(?[^\W\d]\D*"
+    r"|\D*[(\[=]\s*(-?\d{1,2})[)\]]?|\D+ (-?\d{1,2})|ao?(\d{1,3})"
 )
 
 

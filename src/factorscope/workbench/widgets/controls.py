@@ -17,10 +17,16 @@ from factorscope.workbench.widgets.remedies import on_screen
 
 
 class Styles(anywidget.AnyWidget):
-    """Brings the style sheet to the page."""
+    """Brings the shared style sheet, and each panel's own, to the page."""
 
     _esm = "export default { render() {} }"
-    _css = asset("widgets", "workbench.css")
+    _css = "".join(
+        sheet.read_text("utf-8")
+        for sheet in [
+            asset("widgets", "workbench.css"),
+            *sorted(asset("widgets", "panels").glob("*.css")),
+        ]
+    )
 
 
 def styled(widget: Any, *classes: str) -> Any:
