@@ -98,7 +98,8 @@ def test_a_text_code_does_not_declare_the_numbers_real(ratings, tmp_path):
 
 def test_confirming_an_order_keeps_the_keys(ratings, tmp_path):
     words = ["nie", "selten", "manchmal", "oft", "immer"]
-    file = saved(ratings.map(lambda answer: words[int(answer) - 1]), tmp_path)
+    ratings.iloc[:4, 1:] = np.nan
+    file = saved(ratings.map(dict(enumerate(words, 1)).get).fillna("-99"), tmp_path)
     with pytest.raises(fs.DataError, match="scale="):
         fs.efa(fs.read(file), 1)
     data = fs.recode(fs.read(file, reverse="Q1"), scale=words[::-1])

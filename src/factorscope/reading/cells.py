@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from factorscope.core.linalg import Array
+from factorscope.data.codes import USUAL_CODES
 from factorscope.reading.delimited import EMPTY
 
 MOST_WORDS = 20
@@ -92,9 +93,14 @@ class Cells:
             self.words[i], self.texts[i] = plain(meant), meant
 
     def numbers_to_words(self) -> None:
-        """Treat the numbers as answers that have yet to be placed."""
+        """Treat the numbers as answers that have yet to be placed. Among words, -99 is none."""
+        codes = []
         for i in np.flatnonzero(~np.isnan(self.numbers)).tolist():
+            is_code = abs(self.numbers[i]) > 9 and self.numbers[i] in USUAL_CODES
             self.words[i], self.numbers[i] = plain(self.texts[i]), np.nan
+            if is_code:
+                codes.append(self.words[i])
+        self.drop(codes)
 
     def drop(self, words: Collection[str]) -> None:
         """Read these words as no answer, and say so."""
