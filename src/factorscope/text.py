@@ -1,9 +1,11 @@
 """Numbers and ranges as a paper prints them."""
 
+import re
 from collections.abc import Iterable, Mapping
 from itertools import groupby
 from keyword import iskeyword
 from math import isnan, nan
+from os.path import commonprefix
 from unicodedata import east_asian_width
 
 # The statistics that a robust fit reports in their scaled version, as "chisq_scaled" and so on.
@@ -31,6 +33,53 @@ def spans(numbers: Iterable[int]) -> str:
 def shorten(text: str, width: int) -> str:
     """Cut text to `width` characters, marking the cut."""
     return text if len(text) <= width else text[: width - 1].rstrip() + "…"
+
+
+def distinct_labels(names: Iterable[object], width: int) -> list[str]:
+    """Cut names to `width` characters, keeping the part that tells each from the others.
+
+    Names that fit stay whole, and different names get different labels.
+    """
+    texts = [str(name) for name in names]
+    different = list(dict.fromkeys(texts))
+    labels = _telling_parts(different, width)
+    taken = {text for text in different if len(text) <= width}
+    for text in different:
+        if len(text) <= width:
+            continue
+        label, number = labels[text], 1
+        while label in taken:  # so narrow that only a number can tell them apart
+            number += 1
+            label = f"{labels[text][: max(width - len(str(number)) - 1, 0)]}#{number}"
+        labels[text] = label
+        taken.add(label)
+    return [labels[text] for text in texts]
+
+
+def _telling_parts(texts: list[str], width: int) -> dict[str, str]:
+    """Shorten different texts; those that start alike lose what they share first."""
+    families: dict[str, list[str]] = {}
+    for text in texts:
+        families.setdefault(text[: max(width // 2, 1)], []).append(text)
+    labels = {text: shorten(text, width) for text in texts}
+    for family in families.values():
+        if len(family) == 1 or width < 4 or max(map(len, family)) <= width:
+            continue
+        shared = commonprefix(family)
+        # Cut between words, unless the shared part of the word would crowd out the rest.
+        cut = len(re.sub(r"[^\W_]+$", "", shared))
+        if len(shared) - cut > width // 3:
+            cut = len(shared) - width // 4
+        if cut == 0:
+            cut = len(shared)
+        # Several families can end alike ("... item 1"), so their starts must stay too.
+        head = 0 if len(families) == 1 else width // 3
+        rests = _telling_parts([text[cut:] for text in family], width - head - 1)
+        for text in family:
+            if len(text) > width:
+                rest = rests[text[cut:]].removeprefix("…")
+                labels[text] = text[: min(width - len(rest) - 1, cut)].rstrip() + "…" + rest
+    return labels
 
 
 def text_width(text: str) -> float:
