@@ -43,3 +43,21 @@ function filePicker(text, title, take) {
   return element("span", {}, element("button", { title, onclick: () => input.click() }, text), input);
 }
 
+// Returns a button that opens a sheet below itself. A popover lies above the whole page, so no
+// container can clip it, and it closes on Escape or a click elsewhere.
+function menuButton(text, title, findSheet, signal) {
+  const button = element("button", { title, className: "fs-opens" }, text);
+  const place = () => {
+    const sheet = button.popoverTargetElement;
+    if (!sheet) return;
+    const { bottom, right } = button.getBoundingClientRect();
+    sheet.style.inset = `${bottom + 3}px ${document.documentElement.clientWidth - right}px auto auto`;
+  };
+  button.onclick = () => {
+    button.popoverTargetElement = findSheet();
+    button.popoverTargetElement.popover ??= "auto";
+    place();
+  };
+  for (const type of ["scroll", "resize"]) addEventListener(type, place, { capture: true, signal });
+  return button;
+}

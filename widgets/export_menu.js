@@ -26,12 +26,9 @@ function render({ model, el, signal }) {
     ...line("Settings", file("Save", "settings", "json", "Settings, names, designs and models; no data"), open),
     status,
   );
-  const menu = element("details", { className: "fs-export" }, element("summary", {}, "Export"), sheet);
-  menu.onkeydown = ({ key }) => key === "Escape" && (menu.open = false);
-  document.addEventListener("pointerdown", ({ target }) => menu.contains(target) || (menu.open = false), { signal });
   model.on("change:status", () => (status.textContent = model.get("status")));
-  el.dataset.lmSuppressShortcuts = true;
-  el.append(menu);
+  el.classList.add("fs-export");
+  el.append(menuButton("Export", "Download figures, tables, scores, a report or the settings", () => sheet, signal), sheet);
 }
 
 export default { render };

@@ -18,11 +18,11 @@ class Panel(ABC):
     ) -> None:
         """`editor` stands beside the body, and stays usable while the body waits or fails."""
         self._lead = html("lead")
-        self.notes: list[str] = []  # Set in `draw`; shown above the views.
+        self.notes: list[str] = []  # Set in `draw`; shown beside the opening sentence.
         self._notes = html("notes")
-        self._body = column(self._notes, body, style="body")
+        self._body = column(body, style="body")
         self.widget = column(
-            self._lead,
+            row(self._lead, self._notes, style="opening"),
             row(*controls),
             self._body if editor is None else row(editor, self._body, style="editing"),
             style="panel",
@@ -48,5 +48,5 @@ class Panel(ABC):
                 self._lead.value = "Computing…"
         except Exception as error:  # Any fault is shown in place of the picture.
             look.append("fs-failed")
-            self._lead.value = complaint(error)
+            self._lead.value, self._notes.value = complaint(error), ""
         self._body._dom_classes = look

@@ -16,8 +16,8 @@ _PARTS: tuple[type[PanelPart], ...] = (
     ReplicationPart,
     HierarchyPart,
     LoadingsPart,
-    SubjectsPart,
     DesignPart,
     ComparePart,
+    SubjectsPart,
 )
 PANELS = {part.title: part for part in _PARTS}

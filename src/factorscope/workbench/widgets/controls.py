@@ -10,16 +10,18 @@ import ipywidgets as ui
 import numpy as np
 import traitlets
 
-from factorscope.assets import asset
-from factorscope.errors import DataError
+from factorscope.assets import asset, script
+from factorscope.errors import DataError, plural
 from factorscope.workbench.part import Part
+from factorscope.workbench.parts.shared import Shared
+from factorscope.workbench.runtime.readers import Reader
 from factorscope.workbench.widgets.remedies import on_screen
 
 
 class Styles(anywidget.AnyWidget):
-    """Brings the shared style sheet, and each panel's own, to the page."""
+    """Brings the shared style sheet, and each panel's own, and keeps keys from the notebook."""
 
-    _esm = "export default { render() {} }"
+    _esm = script("shell.js")
     _css = "".join(
         sheet.read_text("utf-8")
         for sheet in [
@@ -60,9 +62,16 @@ def complaint(error: Exception) -> str:
 
 
 def notes_html(notes: Iterable[str]) -> str:
-    """Return notes as lines of HTML, without repeats."""
-    shown = dict.fromkeys(map(on_screen, notes))
-    return "".join(f'<div class="fs-note">{escape(note)}</div>' for note in shown)
+    """Return the number of notes and the start of the first; a click shows them all."""
+    shown = [escape(note) for note in dict.fromkeys(map(on_screen, notes))]
+    if not shown:
+        return ""
+    start = f'<b>{plural(len(shown), "note")}</b><span class="fs-preview">: {shown[0]}</span>'
+    lines = "".join(f'<div class="fs-note">{note}</div>' for note in shown)
+    return (
+        f'<details><summary title="Click to read in full"><span>{start}</span></summary>'
+        f"<div>{lines}</div></details>"
+    )
 
 
 def help_for(state: traitlets.HasTraits, name: str) -> str:
@@ -114,6 +123,24 @@ def slider(
     return bind(state, name, label, kind(min=low, max=high, step=step))
 
 
+def whole_number(state: traitlets.HasTraits, name: str, label: str, most: int) -> Any:
+    """Return a box for a whole number from 0 up, which rounds a typed fraction."""
+    box = explained(ui.BoundedFloatText(min=0, max=most, step=1), label, help_for(state, name))
+
+    def show(_change: object = None) -> None:
+        box.value = getattr(state, name)
+
+    def store(change: traitlets.Bunch) -> None:
+        setattr(state, name, round(change.new))
+        show()
+
+    # A box for integers would drop the decimal point, and so read 1.5 as 15.
+    show()
+    state.observe(show, name)
+    box.observe(store, "value")
+    return styled(box, "control", name)
+
+
 def choice(state: traitlets.HasTraits, name: str, label: str, options: Mapping[Any, str]) -> Any:
     """Return a drop-down list of values, each shown by its text."""
     pairs = [(text, value) for value, text in options.items()]
@@ -144,6 +171,21 @@ class Menu:
     def _store(self, change: traitlets.Bunch) -> None:
         if not self._quiet:
             self._part.session.set(self._name, change.new)
+
+
+class LevelMenu(Menu):
+    """Chooses the level of the hierarchy that a panel works on."""
+
+    def draw(self, read: Reader) -> None:
+        """Offer the levels in force."""
+        shared = self._part.shared
+        levels = range(1, shared.levels(read)[1] + 1)
+        self.offer({k: plural(k, "factor") for k in levels}, shared.level(read))
+
+
+def level_menu(shared: Shared) -> LevelMenu:
+    """Return the level chooser, whose choice all panels share."""
+    return LevelMenu(shared, "level", "Level", "Which solution of the hierarchy to work on.")
 
 
 class AutomaticSlider:

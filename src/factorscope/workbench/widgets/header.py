@@ -1,13 +1,15 @@
-"""The top of the workbench: the title, the shared controls and the summary line."""
+"""The top of the workbench: a title line, and a summary line with the shared controls."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from html import escape
 from typing import TypeVar
 
+import anywidget
 import ipywidgets as ui
 
 from factorscope.analyses.sample import CORRELATIONS, MISSING
+from factorscope.assets import script
 from factorscope.data.correlations import Correlations
 from factorscope.errors import DataError, plural
 from factorscope.workbench.parts.hierarchy import HierarchyPart
@@ -19,7 +21,6 @@ from factorscope.workbench.settings import MAX_SEED
 from factorscope.workbench.widgets.controls import (
     AutomaticSlider,
     Menu,
-    bind,
     choice,
     column,
     complaint,
@@ -28,6 +29,7 @@ from factorscope.workbench.widgets.controls import (
     row,
     slider,
     styled,
+    whole_number,
 )
 
 T = TypeVar("T")
@@ -35,28 +37,35 @@ _DEEPEST = 10
 _METHODS = {"pca": "PCA", "minres": "minres", "ml": "ML", "pa": "principal axes"}
 
 
+class _SettingsButton(anywidget.AnyWidget):
+    _esm = script("settings_button.js")
+
+
 class Header:
-    def __init__(self, session: Session, summarise: bool, menu: ui.Widget) -> None:
+    def __init__(
+        self, session: Session, summarise: bool, menu: ui.Widget, tools: Sequence[ui.Widget] = ()
+    ) -> None:
+        """`tools` stand on the title line, before the `menu`."""
         self._shared, self._summarise = session.shared, summarise
         self._retention, self._tree = session.part(RetentionPart), session.part(HierarchyPart)
         self._replication = session.part(ReplicationPart)
         self._title, self._progress = html("title"), html("progress")
-        self._summary = html("summary")
+        self._summary, self._notes_shown = html("summary"), html("notes")
         shared = session.shared
         self._levels = AutomaticSlider(
-            shared, "k_range", "Factors", ui.IntRangeSlider(min=1, max=_DEEPEST)
+            shared, "k_range", "Depth", ui.IntRangeSlider(min=1, max=_DEEPEST)
         )
         self._method = Menu(shared, "method", "Method")
         self._cor = Menu(shared, "cor", "Correlations")
         self._missing = choice(shared, "missing", "Missing", MISSING)
         self._splits = slider(self._replication, "n_splits", "Splits", 10, 500, 10)
-        seed = bind(shared, "seed", "Seed", ui.BoundedIntText(min=0, max=MAX_SEED))
+        seed = whole_number(shared, "seed", "Seed", MAX_SEED)
         menus = (self._method.widget, self._cor.widget, self._missing)
-        controls = row(self._levels.widget, *menus, self._splits, seed)
-        lines = [row(self._title, self._progress, menu), styled(controls, "shared")]
-        if summarise:
-            lines.append(self._summary)
-        self.widget = column(*lines)
+        settings = (_SettingsButton(), column(*menus, self._splits, seed, style="settings"))
+        controls = (self._levels.widget, *settings)
+        title = row(self._title, self._progress, *tools, menu, style="line")
+        summary = row(self._summary, self._notes_shown, *controls, style="line")
+        self.widget = column(title, styled(summary, "verdict"), style="header")
 
     def refresh(self, read: NonWaitingReader) -> None:
         """Draw what is ready. Nothing here is urgent, so the panel in view goes first."""
@@ -79,7 +88,8 @@ class Header:
         size = _attempt(lambda: read.result(shared.sample).describe())
         title = escape(size or plural(n_items, "item"))
         if self._summarise:
-            self._summary.value = self._verdicts(read) + notes_html(self._notes(read))
+            self._summary.value = self._verdicts(read)
+            self._notes_shown.value = notes_html(self._notes(read))
         self._title.value = f"<b>{escape(shared.data.name)}</b> · {title}"
 
     def _verdicts(self, read: Reader) -> str:
