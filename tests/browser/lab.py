@@ -209,17 +209,34 @@ class Bench:
     def tab(self, title):
         self.root.locator(".lm-TabBar-tab", has_text=title).click()
 
+    def press(self, target):
+        """Click the middle of an element as a mouse does, whatever lies there."""
+        box = target.bounding_box()
+        self.page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+
+    @contextmanager
+    def control(self, setting):
+        """Yield a control, with Settings open meanwhile if it is one of those."""
+        is_inside = self.root.locator(f".fs-settings:not(:popover-open) .fs-{setting}").count()
+        opener = self.root.get_by_role("button", name="Settings", exact=True)
+        if is_inside:
+            opener.click()
+        yield self.find(f".fs-{setting}")
+        if is_inside:
+            opener.click()
+
     def choose(self, setting, label):
-        self.find(f".fs-{setting} select").select_option(label=label)
+        with self.control(setting) as menu:
+            menu.locator("select").select_option(label=label)
 
     def drag(self, setting, share, handle=-1):
         """Drag a slider's handle to a share of its track."""
-        slider = self.find(f".fs-{setting}")
-        slider.locator(".noUi-handle").nth(handle).hover()
-        track = slider.locator(".noUi-base").bounding_box()
-        self.page.mouse.down()
-        self.page.mouse.move(track["x"] + share * track["width"], track["y"], steps=6)
-        self.page.mouse.up()
+        with self.control(setting) as slider:
+            slider.locator(".noUi-handle").nth(handle).hover()
+            track = slider.locator(".noUi-base").bounding_box()
+            self.page.mouse.down()
+            self.page.mouse.move(track["x"] + share * track["width"], track["y"], steps=6)
+            self.page.mouse.up()
 
     def point(self, chart, item):
         """Return where a mark is on the page."""
@@ -233,6 +250,6 @@ class Bench:
         return box["x"] + scale * (x + 8 + item["px"]), box["y"] + scale * (y + 8 + item["py"])
 
     def click(self, chart, mark, pick):
-        self.settle()  # A summary line that wraps would move the chart under the pointer.
+        self.settle()  # A busy chart ignores clicks.
         item = eventually(lambda: [m for m in self.marks(chart, mark) if m["pick"] == pick])[0]
         self.page.mouse.click(*self.point(chart, item))

@@ -19,7 +19,7 @@ from factorscope.charts.theme import AMBER, BLUE, COEFFICIENT, GREEN, GREY, INK
 from factorscope.errors import check_whole
 from factorscope.text import decimal
 
-_HEIGHT = 300
+_HEIGHT = 265
 _MOST_DOTS = 500  # Per factor; more would only paint over each other.
 _KEY = {
     "one split": (GREY, "circle"),
@@ -87,7 +87,7 @@ def _template() -> VegaLite:
     # Nearly all that matters lies above .8, so the scale stretches towards 1.
     stretched = {"type": "pow", "exponent": 3, "domain": expr("[lowest, 1]"), "nice": False}
     ticks = {"values": [0, 0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95, 1], "labelExpr": COEFFICIENT}
-    title = "Correlation of the halves' scores (stretched scale)"
+    title = "Correlation of the halves' scores (stretched)"
     y = {"y": number("r", scale=stretched | {"zero": False}, axis=ticks, title=title)}
     legend = {"orient": "top", "title": None, "offset": 20}
     kinds = {

@@ -20,6 +20,9 @@ from factorscope.charts.grammar import (
 from factorscope.charts.theme import AMBER, BLUE, GREEN, GREY, INK
 from factorscope.core.linalg import Array
 
+_HEIGHT = 112  # Of one small chart; two rows of them fit a laptop's screen.
+_NUMBERS = 18  # The height of the numbers under an axis.
+
 
 def retention_figure(result: Retention, *, selected: int | None = None) -> Figure:
     """Draw one small chart per criterion, with each suggestion ringed."""
@@ -89,12 +92,12 @@ def _k_axis(k_max: int, k_min: int = 1) -> VegaLite:
     return {"scale": scale, "axis": ticks, "title": "Number of factors"}
 
 
-def _criteria_template(k_max: int, k_min: int = 1, width: int = 255) -> VegaLite:
+def _criteria_template(k_max: int, k_min: int = 1, width: int = 220) -> VegaLite:
     x, free = (
         {"x": number("pick", **_k_axis(k_max, k_min))},
         {"scale": {"zero": False}, "title": None},
     )
-    xy = x | {"y": number("value", axis={"tickCount": 5}, **free)}
+    xy = x | {"y": number("value", axis={"tickCount": 4}, **free)}
     colour = expr(f"datum.second ? '{GREEN}' : '{BLUE}'")
     strip = (
         {"x": number("left", **_k_axis(k_max, k_min))}
@@ -132,6 +135,8 @@ def _criteria_template(k_max: int, k_min: int = 1, width: int = 255) -> VegaLite
             where("!datum.second"),
             *edges,
             name="strip",
+            y=0,
+            y2=_HEIGHT + _NUMBERS,  # So that a click on a number counts.
             fill=AMBER,
             cursor="pointer",
             fillOpacity=expr("datum.pick === selected ? 0.18 : 0"),
@@ -150,8 +155,8 @@ def _criteria_template(k_max: int, k_min: int = 1, width: int = 255) -> VegaLite
         "columns": 3,
         "align": "all",
         "bounds": "flush",
-        "spacing": {"column": 58, "row": 92},  # An axis above, and a two-line heading below.
-        "spec": {"width": width, "height": 150, "layer": layers},
+        "spacing": {"column": 58, "row": 76},  # An axis above, and a two-line heading below.
+        "spec": {"width": width, "height": _HEIGHT, "layer": layers},
         "resolve": {"scale": {"y": "independent"}, "axis": {"x": "independent"}},
     }
 

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import ipywidgets as ui
-
 from factorscope.charts.heatmap import CellGroup, heatmap
 from factorscope.data.simulation import simulate
 from factorscope.errors import DataError, plural
@@ -12,7 +10,6 @@ from factorscope.workbench.bench import Workbench
 from factorscope.workbench.settings import MAX_SEED
 from factorscope.workbench.widgets.chart_host import ChartHost
 from factorscope.workbench.widgets.controls import (
-    bind,
     button,
     choice,
     column,
@@ -20,6 +17,7 @@ from factorscope.workbench.widgets.controls import (
     html,
     row,
     slider,
+    whole_number,
 )
 
 _CATEGORIES = {0: "continuous", 2: "2", 3: "3", 5: "5", 7: "7"}
@@ -75,7 +73,7 @@ class TruthControls:
             ),
         )
         self._quiz = row(
-            bind(part, "sample", "Your data set's number", ui.BoundedIntText(min=0, max=MAX_SEED)),
+            whole_number(part, "sample", "Your data set's number", MAX_SEED),
             button("Reveal the truth", "Show the population behind these data.", part.reveal),
         )
         self.widget = column(

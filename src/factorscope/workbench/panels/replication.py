@@ -16,7 +16,7 @@ class ReplicationPanel(Panel):
         self._part = part
         self._card = FactorCard(part.session)
         self._chart = ChartHost("replication", self._card.select)
-        self._by = Menu(part, "by", "Compare")
+        self._by = Menu(part, "by", "Halves")
         threshold = slider(part, "replication_threshold", "Threshold", 0.5, 1, 0.01)
         self._chart.follow("threshold", threshold)
         body = row(self._chart, self._card.widget, style="split")

@@ -2,7 +2,6 @@
 
 import ipywidgets as ui
 
-from factorscope.analyses.retention import CRITERIA
 from factorscope.charts.figure import Figure
 from factorscope.charts.retention import profile_figure, retention_figure
 from factorscope.workbench.panels.panel import Panel
@@ -11,7 +10,13 @@ from factorscope.workbench.runtime.readers import Reader
 from factorscope.workbench.widgets.chart_host import ChartHost
 from factorscope.workbench.widgets.controls import AutomaticSlider, row, slider, ticks
 
-_SHORT = {**CRITERIA, "pa_pc": "Parallel, components", "pa_fa": "Parallel, factors"}
+_CRITERIA = {
+    "pa_pc": ("Parallel, components", "Counts the eigenvalues above those of random data."),
+    "pa_fa": ("Parallel, factors", "The same count, on the variance that the items share."),
+    "map": ("MAP", "Velicer's minimum average partial: stops when least correlation is left."),
+    "vss": ("VSS", "Very simple structure: the fit with only each item's largest loadings."),
+    "cd": ("Comparison data", "Simulates data with 1, 2, ... factors and finds the best match."),
+}
 
 
 class RetentionPanel(Panel):
@@ -19,16 +24,15 @@ class RetentionPanel(Panel):
         self._part = part
         self._chart = ChartHost("retention", self._deepen)
         self._limit = AutomaticSlider(part, "retention_k", "Up to", ui.IntSlider(min=1, max=20))
-        self._options = row(
-            slider(part, "n_iter", "Random data sets", 50, 2000, 50),
-            ticks(part, "criteria", _SHORT),
-        )
-        super().__init__([self._limit.widget, self._options], self._chart)
+        self._draws = slider(part, "n_iter", "Random data sets", 50, 2000, 50)
+        self._criteria = ticks(part, "criteria", _CRITERIA)
+        super().__init__([self._limit.widget, self._draws, self._criteria], self._chart)
 
     def draw(self, read: Reader) -> str:
         part = self._part
         self._limit.show(part.limit(read), 20)
-        self._options.layout.display = None if part.profile_design is None else "none"
+        for control in (self._draws, self._criteria):
+            control.layout.display = None if part.profile_design is None else "none"
         if part.profile_design is not None:
             profile = part.profile(read)
             self._chart.show(profile_figure(profile))

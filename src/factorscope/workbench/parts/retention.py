@@ -44,7 +44,7 @@ def _check_profile_design(name: str, value: Mapping[str, Any]) -> Values:
 class RetentionPart(PanelPart):
     title = "How many"
 
-    criteria = Setting(ALL_CRITERIA, check_criteria, "Compute this criterion.")
+    criteria = Setting(ALL_CRITERIA, check_criteria, "The criteria to compute.")
     retention_k = depth_setting("The most factors that the criteria consider.")
     n_iter = count_setting(500, "How many random data sets parallel analysis compares with.")
     profile_design: Setting[Values | None] = Setting(

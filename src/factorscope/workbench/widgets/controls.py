@@ -82,7 +82,9 @@ def help_for(state: traitlets.HasTraits, name: str) -> str:
 def explained(control: Any, label: str, explanation: str) -> Any:
     """Give a control its label and its one-line explanation."""
     control.description, control.tooltip = label, explanation
-    if isinstance(control, ui.Dropdown | ui.Text):  # With a label, these ignore their tooltip.
+    if isinstance(
+        control, ui.Dropdown | ui.Text | ui.BoundedFloatText
+    ):  # With a label, these ignore their tooltip.
         control.description_allow_html = True
         control.description = f'<span title="{escape(explanation)}">{escape(label)}</span>'
     return control
@@ -218,9 +220,9 @@ def toggle(state: traitlets.HasTraits, name: str, label: str) -> Any:
     return bind(state, name, label, ui.Checkbox(indent=False))
 
 
-def ticks(state: traitlets.HasTraits, name: str, options: Mapping[str, str]) -> Any:
-    """Return a tick box for each value that a setting's tuple can hold."""
-    boxes = {key: ui.Checkbox(description=text, indent=False) for key, text in options.items()}
+def ticks(state: traitlets.HasTraits, name: str, options: Mapping[str, tuple[str, str]]) -> Any:
+    """Return a tick box for each value that a setting's tuple can hold, given its label and help."""
+    boxes = {key: explained(ui.Checkbox(indent=False), *texts) for key, texts in options.items()}
 
     def show(_change: object = None) -> None:
         for key, box in boxes.items():
@@ -233,7 +235,6 @@ def ticks(state: traitlets.HasTraits, name: str, options: Mapping[str, str]) -> 
     show()
     state.observe(show, name)
     for key, box in boxes.items():
-        box.tooltip = help_for(state, name)
         styled(box, "control", key).observe(partial(store, key), "value")
     return row(*boxes.values())
 

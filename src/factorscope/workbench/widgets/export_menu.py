@@ -8,6 +8,7 @@ import traitlets
 
 from factorscope.assets import script
 from factorscope.errors import DataError
+from factorscope.workbench.widgets.remedies import on_screen
 
 
 class ExportMenu(anywidget.AnyWidget):
@@ -28,4 +29,5 @@ class ExportMenu(anywidget.AnyWidget):
                 self.send(message, [self._make(**message["save"])])
             self.status = ""
         except Exception as error:
-            self.status = str(error) if isinstance(error, DataError) else f"That failed: {error!r}"
+            known = isinstance(error, DataError)
+            self.status = on_screen(str(error)) if known else f"That failed: {error!r}"

@@ -31,10 +31,10 @@ from factorscope.workbench.widgets.controls import (
     styled,
     whole_number,
 )
+from factorscope.workbench.widgets.remedies import METHOD_NAMES
 
 T = TypeVar("T")
 _DEEPEST = 10
-_METHODS = {"pca": "PCA", "minres": "minres", "ml": "ML", "pa": "principal axes"}
 
 
 class _SettingsButton(anywidget.AnyWidget):
@@ -63,9 +63,13 @@ class Header:
         menus = (self._method.widget, self._cor.widget, self._missing)
         settings = (_SettingsButton(), column(*menus, self._splits, seed, style="settings"))
         controls = (self._levels.widget, *settings)
-        title = row(self._title, self._progress, *tools, menu, style="line")
-        summary = row(self._summary, self._notes_shown, *controls, style="line")
-        self.widget = column(title, styled(summary, "verdict"), style="header")
+        title = (self._title, self._progress)
+        if summarise:
+            summary = styled(row(self._summary, *controls, style="line"), "verdict")
+            lines = [row(*title, self._notes_shown, *tools, menu, style="line"), summary]
+        else:
+            lines = [row(*title, *controls, *tools, menu, style="line")]
+        self.widget = column(*lines, style="header")
 
     def refresh(self, read: NonWaitingReader) -> None:
         """Draw what is ready. Nothing here is urgent, so the panel in view goes first."""
@@ -81,7 +85,7 @@ class Header:
         n_items = len(shared.data.labels)
         with suppress(Pending, DataError):  # The panel in view says what is wrong.
             self._levels.show(shared.levels(read), min(_DEEPEST, n_items))
-        self._method.offer({None: "automatic", **_METHODS}, shared.method)
+        self._method.offer({None: "automatic", **METHOD_NAMES}, shared.method)
         self._cor.offer({None: "automatic", **CORRELATIONS}, shared.cor)
         self._cor.widget.disabled = self._missing.disabled = isinstance(shared.data, Correlations)
         self._splits.disabled = not shared.has_rows
@@ -98,9 +102,11 @@ class Header:
         retention = _attempt(
             lambda: self._retention.recommendation(read).verdict, "counting factors…"
         )
-        verdicts = [part for part in (retention, replication, pruning) if part]
-        text = " · ".join(part[0].lower() + part[1:] for part in verdicts)
-        return escape(text[:1].upper() + text[1:])
+        first, *others = [part for part in (retention, replication, pruning) if part] or [""]
+        first = escape(first[:1].upper() + first[1:])
+        rest = escape("".join(f" · {part[0].lower()}{part[1:]}" for part in others))
+        # The line never wraps, so its tooltip has what a narrow page cuts off.
+        return f'<span title="{first}{rest}"><b>{first}</b>{rest}</span>'
 
     def _notes(self, read: Reader) -> list[str]:
         reasons = (self._shared.cor_reason, _attempt(lambda: self._shallower(read)))

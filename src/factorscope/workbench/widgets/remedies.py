@@ -1,6 +1,10 @@
 """Reword a message for the screen: where it names an argument, name the control."""
 
 import re
+from collections.abc import Mapping
+from typing import Any
+
+from factorscope.analyses.sample import CORRELATIONS, MISSING
 
 # Per argument: its control, and the remedy that stands in for advice to pass it.
 _CONTROLS = {
@@ -12,6 +16,37 @@ _CONTROLS = {
     "missing_codes": ("the Missing codes box", "settle the Missing codes"),
     "n_obs": ("the Sample size box", "enter the Sample size"),
 }
+# Advice that the screen follows in another way, or not at all.
+_PHRASES = {
+    "set encoding=": "use encoding=",
+    "; pass alpha for a verdict": "",
+    " For responses, use fs.read.": "",
+    "Lower it or use method=": "Lower the Depth or use method=",
+    "use PCA with a lower k_max": 'use method="pca" and a lower Depth',
+    "fewer items, or cor=": "fewer items, or use cor=",
+    "Leave cor out": "Set Correlations to automatic under Settings",
+    "Add anchors, or raise max_iter": "Anchor more items in the grid",
+    "Fit all with the same robust=": "Make all of them robust, or none",
+    " fs.cfa(data, fit) refits one as a CFA.": "",
+    'Compare fits by cfa, vbfa or efa(method="ml")': 'Use method="ml" and pin it again',
+    "by needs exactly two groups": "Halves need exactly two groups",
+}
+# The lists behind the Settings button: each one's label, and the text of each option.
+METHOD_NAMES = {"pca": "PCA", "minres": "minres", "ml": "ML", "pa": "principal axes"}
+_LISTS: dict[str, tuple[str, Mapping[Any, str]]] = {
+    "method": ("Method", METHOD_NAMES),
+    "cor": ("Correlations", CORRELATIONS),
+    "missing": ("Missing", MISSING),
+}
+_OPTION = re.compile(r"""(?:\b([Uu]se) )?\b(method|cor|missing)=["'](\w+)["'](?: or "(\w+)")?""")
+_COUNTS = {
+    "k_max": "the depth",
+    "n_factors": "the number of factors",
+    "n_iter": "the number of random data sets",
+    "n_splits": "the number of splits",
+    "n_boot": "the number of resamples",
+}
+_COUNT = re.compile(rf"\b({'|'.join(_COUNTS)})\b")
 _NAMES = "|".join(_CONTROLS)
 _VALUE = r"""\{.*?\]\}|\[[^\]]*\]|"[^"]*"|'[^']*'|\.\.\.|\w+"""
 _ARGUMENT = re.compile(rf"\b({_NAMES})=(?:{_VALUE})?|\b(n_obs|missing_codes)\b")
@@ -22,11 +57,27 @@ _ADVICE = re.compile(
 
 
 def on_screen(message: str) -> str:
-    """Return a message whose remedies are controls of the Data panel."""
-    message = message.replace("set encoding=", "use encoding=")
+    """Return a message whose remedies are controls."""
+    for phrase, wording in _PHRASES.items():
+        message = message.replace(phrase, wording)
+    message = _COUNT.sub(_count, _OPTION.sub(_option, message))
     marked = _ARGUMENT.sub(lambda found: f"{_MARK}{found[1] or found[2]}{_MARK}", message)
     marked = _ADVICE.sub(_remedy, marked)
     return re.sub(rf"{_MARK}({_NAMES}){_MARK}", lambda found: _CONTROLS[found[1]][0], marked)
+
+
+def _count(found: re.Match[str]) -> str:
+    words = _COUNTS[found[1]]
+    return words.capitalize() if found.start() == 0 else words
+
+
+def _option(found: re.Match[str]) -> str:
+    use, name, *values = found.groups()
+    label, texts = _LISTS[name]
+    chosen = " or ".join(texts.get(value, value) for value in values if value)
+    if use is None:
+        return f"{label} set to {chosen}"
+    return f"{'Set' if use == 'Use' else 'set'} {label} to {chosen} under Settings"
 
 
 def _remedy(advice: re.Match[str]) -> str:
