@@ -70,6 +70,7 @@ class Server:
     @contextmanager
     def running(self, *command):
         private = ("JUPYTER_CONFIG_DIR", "JUPYTER_RUNTIME_DIR", "JUPYTER_DATA_DIR", "IPYTHONDIR")
+        private += ("XDG_STATE_HOME",)  # Where the app keeps its settings.
         environment = os.environ | {name: str(self.folder / f".{name}") for name in private}
         settings = self.folder / ".JUPYTER_CONFIG_DIR/lab/user-settings/@jupyterlab"
         (settings / "apputils-extension").mkdir(parents=True, exist_ok=True)

@@ -14,7 +14,7 @@ from factorscope.workbench.widgets.remedies import on_screen
 SOURCE = Path(fs.__file__).parent
 FOLDERS = ("analyses", "core", "data", "execution", "models", "reading")
 PYTHON = re.compile(r"\w=|\b[a-z]+_[a-z]+\b|\bfs\.|\w\(\)|\b[Pp]ass \w")
-# No control can bring these about.
+# No control can bring these about, or they are no messages.
 ONLY_FROM_PYTHON = (
     "Name the fits to compare",
     "Lower n_pop",
@@ -30,6 +30,7 @@ ONLY_FROM_PYTHON = (
     "fs.embed needs",
     "Give phi or second_order",
     "residual_pairs:",
+    "<div class=",
 )
 
 
@@ -37,7 +38,7 @@ def texts(node):
     """Yield the strings under a node, without docstrings and with a word for each field."""
     if isinstance(node, ast.JoinedStr):
         text = "".join(p.value if isinstance(p, ast.Constant) else "X" for p in node.values)
-        yield text.replace("cor=X", "cor='polychoric'")
+        yield text.replace("cor=X", "cor='polychoric'").replace(".X ", ". ")
     elif isinstance(node, ast.Constant) and isinstance(node.value, str):
         yield node.value
     elif not (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)):

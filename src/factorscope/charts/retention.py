@@ -20,7 +20,7 @@ from factorscope.charts.grammar import (
 from factorscope.charts.theme import AMBER, BLUE, GREEN, GREY, INK
 from factorscope.core.linalg import Array
 
-_HEIGHT = 112  # Of one small chart; two rows of them fit a laptop's screen.
+_HEIGHT = 102  # Of one small chart; two rows of them fit a laptop's screen.
 _NUMBERS = 18  # The height of the numbers under an axis.
 
 
@@ -146,7 +146,7 @@ def _criteria_template(k_max: int, k_min: int = 1, width: int = 220) -> VegaLite
         "title": None,
         "labelExpr": "split(datum.value, '|')",
         "labelLineHeight": 14,
-        "labelPadding": 18,
+        "labelPadding": 4,
         "labelFontSize": 11,
     }
     return {
@@ -155,7 +155,7 @@ def _criteria_template(k_max: int, k_min: int = 1, width: int = 220) -> VegaLite
         "columns": 3,
         "align": "all",
         "bounds": "flush",
-        "spacing": {"column": 58, "row": 76},  # An axis above, and a two-line heading below.
+        "spacing": {"column": 58, "row": 82},  # An axis above, and a two-line heading below.
         "spec": {"width": width, "height": _HEIGHT, "layer": layers},
         "resolve": {"scale": {"y": "independent"}, "axis": {"x": "independent"}},
     }

@@ -44,6 +44,8 @@ class Playground(Workbench):
         self.widget.children = [controls.widget, *self.widget.children]
         self.session.listeners.append(controls.refresh)
         truth.draw()
+        self._history.clear()  # Before this there were only placeholder data.
+        self._tools.draw()
 
 
 class TruthControls:
@@ -68,22 +70,27 @@ class TruthControls:
                 _CATEGORIES
                 | {part.categories: _CATEGORIES.get(part.categories, str(part.categories))},
             ),
-            button(
-                "Draw another sample", "New people from the same population.", part.draw_another
-            ),
+        )
+        self._another = button(
+            "Draw another sample", "New people from the same population.", part.draw_another
         )
         self._quiz = row(
             whole_number(part, "sample", "Your data set's number", MAX_SEED),
             button("Reveal the truth", "Show the population behind these data.", part.reveal),
         )
         self.widget = column(
-            self._sliders, self._quiz, self._problem, row(self._answer, self._chart), style="truth"
+            self._sliders,
+            self._quiz,
+            self._problem,
+            row(self._answer, self._chart, self._another),
+            style="truth",
         )
 
     def refresh(self) -> None:
         part, truth = self._part, self._part.visible
         self._problem.value = complaint(DataError(part.problem)) if part.problem else ""
-        self._sliders.layout.display = "none" if part.hide_truth else None
+        for control in (self._sliders, self._another):
+            control.layout.display = "none" if part.hide_truth else None
         self._quiz.layout.display = None if part.hide_truth else "none"
         if truth is self._shown:
             return

@@ -41,8 +41,10 @@ class RotationExplorer(traitlets.HasTraits):
             slider(self, "angle", "Angle", -90, 90, 0.5),
             button("Find varimax", "Turn to the highest criterion.", self.find_varimax),
         )
-        views = row(self._plane, self._plot, self._table, style="gallery")
-        self.widget = column(Styles(), self._lead, controls, views, style="workbench")
+        views = row(self._plane, self._plot, self._table, style="views")
+        self.widget = column(
+            Styles(), row(self._lead, style="opening"), controls, views, style="workbench"
+        )
         self._draw()
 
     @property

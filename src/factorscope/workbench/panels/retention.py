@@ -8,7 +8,7 @@ from factorscope.workbench.panels.panel import Panel
 from factorscope.workbench.parts.retention import RetentionPart
 from factorscope.workbench.runtime.readers import Reader
 from factorscope.workbench.widgets.chart_host import ChartHost
-from factorscope.workbench.widgets.controls import AutomaticSlider, row, slider, ticks
+from factorscope.workbench.widgets.controls import AutomaticSlider, slider, ticks
 
 _CRITERIA = {
     "pa_pc": ("Parallel, components", "Counts the eigenvalues above those of random data."),
@@ -44,8 +44,8 @@ class RetentionPanel(Panel):
         if result.recommendation is None:
             return "Simulating random data to compare with."
         return (
-            f"{result.verdict}. {result.reason} Rings mark each criterion's own answer; click a"
-            " number to take the hierarchy down to it."
+            f"{result.verdict}. {result.reason} Rings mark each criterion's answer; click a"
+            " number to set the depth."
         )
 
     def figure(self, read: Reader) -> Figure:

@@ -221,7 +221,7 @@ def toggle(state: traitlets.HasTraits, name: str, label: str) -> Any:
 
 
 def ticks(state: traitlets.HasTraits, name: str, options: Mapping[str, tuple[str, str]]) -> Any:
-    """Return a tick box for each value that a setting's tuple can hold, given its label and help."""
+    """Return a tick box for each value of a setting's tuple, given its label and tooltip."""
     boxes = {key: explained(ui.Checkbox(indent=False), *texts) for key, texts in options.items()}
 
     def show(_change: object = None) -> None:

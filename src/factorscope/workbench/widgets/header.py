@@ -24,6 +24,7 @@ from factorscope.workbench.widgets.controls import (
     choice,
     column,
     complaint,
+    help_for,
     html,
     notes_html,
     row,
@@ -35,6 +36,8 @@ from factorscope.workbench.widgets.remedies import METHOD_NAMES
 
 T = TypeVar("T")
 _DEEPEST = 10
+_METHOD_HELP = "PCA summarises all variance; the others model only what the items share."
+_COR_HELP = "Pearson treats answers as numbers, polychoric as ordered steps."
 
 
 class _SettingsButton(anywidget.AnyWidget):
@@ -55,8 +58,10 @@ class Header:
         self._levels = AutomaticSlider(
             shared, "k_range", "Depth", ui.IntRangeSlider(min=1, max=_DEEPEST)
         )
-        self._method = Menu(shared, "method", "Method")
-        self._cor = Menu(shared, "cor", "Correlations")
+        self._method = Menu(
+            shared, "method", "Method", f"{_METHOD_HELP} {help_for(shared, 'method')}"
+        )
+        self._cor = Menu(shared, "cor", "Correlations", f"{_COR_HELP} {help_for(shared, 'cor')}")
         self._missing = choice(shared, "missing", "Missing", MISSING)
         self._splits = slider(self._replication, "n_splits", "Splits", 10, 500, 10)
         seed = whole_number(shared, "seed", "Seed", MAX_SEED)

@@ -22,7 +22,7 @@ _PHRASES = {
     "; pass alpha for a verdict": "",
     " For responses, use fs.read.": "",
     "Lower it or use method=": "Lower the Depth or use method=",
-    "use PCA with a lower k_max": 'use method="pca" and a lower Depth',
+    "use PCA with a lower k_max": 'lower the Depth and use method="pca"',
     "fewer items, or cor=": "fewer items, or use cor=",
     "Leave cor out": "Set Correlations to automatic under Settings",
     "Add anchors, or raise max_iter": "Anchor more items in the grid",
