@@ -62,10 +62,10 @@ def _telling_parts(texts: list[str], width: int) -> dict[str, str]:
     for text in texts:
         families.setdefault(text[: max(width // 2, 1)], []).append(text)
     labels = {text: shorten(text, width) for text in texts}
-    for family in families.values():
+    for start, family in families.items():
         if len(family) == 1 or width < 4 or max(map(len, family)) <= width:
             continue
-        shared = commonprefix(family)
+        shared = _shared_start(family)
         # Cut between words, unless the shared part of the word would crowd out the rest.
         cut = len(re.sub(r"[^\W_]+$", "", shared))
         if len(shared) - cut > width // 3:
@@ -73,13 +73,19 @@ def _telling_parts(texts: list[str], width: int) -> dict[str, str]:
         if cut == 0:
             cut = len(shared)
         # Several families can end alike ("... item 1"), so their starts must stay too.
-        head = 0 if len(families) == 1 else width // 3
+        others = [other for other in families if other != start]
+        head = max((len(_shared_start([start, other])) + 1 for other in others), default=0)
+        head = min(max(head, width // 3), len(start)) if others else 0
         rests = _telling_parts([text[cut:] for text in family], width - head - 1)
         for text in family:
             if len(text) > width:
                 rest = rests[text[cut:]].removeprefix("…")
                 labels[text] = text[: min(width - len(rest) - 1, cut)].rstrip() + "…" + rest
     return labels
+
+
+def _shared_start(texts: list[str]) -> str:
+    return commonprefix(texts)  # noqa: RUF071 (these are not paths)
 
 
 def text_width(text: str) -> float:

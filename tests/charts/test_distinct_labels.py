@@ -33,3 +33,15 @@ def test_both_the_scale_and_the_number_stay():
     for (scale, n), label in zip(pairs, labels, strict=True):
         assert label.startswith(scale)
         assert label.endswith(f"…{n}")
+
+
+def test_names_that_differ_in_two_places_keep_both():
+    ends = [
+        "I often worry about things that may go wrong",
+        "I like to keep all my things in good order",
+    ]
+    names = [f"Survey T{wave} of the panel study: {end}" for wave in (1, 2) for end in ends]
+    for label, wave, word in zip(
+        distinct_labels(names, 20), "1122", ["often", "like"] * 2, strict=True
+    ):
+        assert f"T{wave}" in label and word in label

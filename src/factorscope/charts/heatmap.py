@@ -9,7 +9,7 @@ import pandas as pd
 from factorscope.charts.figure import Figure, Records, plain, rows
 from factorscope.charts.heatmap_marks import compact_template, tidy_heatmap
 from factorscope.charts.theme import CHARACTER_WIDTH
-from factorscope.text import shorten, text_width
+from factorscope.text import distinct_labels, text_width
 
 _GAP = 16
 
@@ -38,10 +38,14 @@ class CellGroup:
 
 def worded(labels: Mapping[str, str], items: Sequence[str], width: int = 46) -> list[str]:
     """Return row labels: each item's name, with its wording if it has any."""
-    return [
-        shorten(labels[item] if labels[item] in item else f"{item}  {labels[item]}", width)
-        for item in items
-    ]
+    apart = [item for item in items if labels[item] not in item]
+    within = [item for item in items if labels[item] in item]
+    names = distinct_labels(apart, width // 3)
+    room = width - max(map(len, names), default=0) - 2
+    wordings = distinct_labels([labels[item] for item in apart], room)
+    row = {item: f"{name}  {text}" for item, name, text in zip(apart, names, wordings, strict=True)}
+    row |= zip(within, distinct_labels([labels[item] for item in within], width), strict=True)
+    return [row[item] for item in items]
 
 
 def heatmap(
@@ -73,7 +77,7 @@ def heatmap(
             cells += [swatch | look | {"wide": 15} for swatch in swatches]
             texts += values
             has_key = True
-        x += group.width * group.values.shape[1] + _GAP
+        x += _room(group, is_last=group is blocks[-1]) + _GAP
     if has_key:
         bottom += 22
     if caption:
@@ -89,6 +93,12 @@ def heatmap(
     )
 
 
+def _room(group: CellGroup, *, is_last: bool) -> float:
+    """Return a group's width. A title may be wider than its cells, if no group follows."""
+    cells: float = group.width * group.values.shape[1]
+    return cells if is_last else max(cells, _longest([group.title]))
+
+
 def _row_labels(labels: Sequence[str], left: float, top: float, height: float) -> Records:
     """Label every row, or as many as stay legible."""
     y = top + height * (np.arange(len(labels)) + 0.5)
@@ -98,7 +108,7 @@ def _row_labels(labels: Sequence[str], left: float, top: float, height: float) -
 
 
 def _column_names(group: CellGroup) -> list[str]:
-    return [shorten(str(name), 22) for name in group.values.columns]
+    return distinct_labels(group.values.columns, 22)
 
 
 def _is_upright(group: CellGroup) -> bool:
@@ -162,6 +172,6 @@ def matrix_heatmap(matrix: pd.DataFrame, *, full: float = 1.0, caption: str = ""
     """Draw a square table, with numbers while they fit."""
     p = len(matrix)
     side = float(np.clip(max(400 // p, min(520 // p, 9)), 3, 16))
-    labels = [shorten(str(name), 22) for name in matrix.index]
+    labels = distinct_labels(matrix.index, 22)
     block = CellGroup(matrix, full=full, width=36 if p <= 12 else side)
     return heatmap(labels, [block], caption=caption, height=20 if p <= 12 else side)

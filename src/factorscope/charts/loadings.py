@@ -10,7 +10,7 @@ from factorscope.charts.heatmap import CellGroup, heatmap, worded
 from factorscope.data.simulation import aligned_truth
 from factorscope.data.source import Source
 from factorscope.errors import check_share
-from factorscope.text import decimal
+from factorscope.text import decimal, distinct_labels
 
 
 def sorted_items(loadings: pd.DataFrame) -> list[str]:
@@ -44,9 +44,7 @@ def vbfa_figure(result: Vbfa, *, tau: float = 0.5, wording: bool = True) -> Figu
         pip = result.pip.where(is_open)
         blocks.append(CellGroup(pip, "Inclusion probability", strong=kept, width=34))
     blocks += true_block(result.sample.source, result.loadings)
-    labels = (
-        worded(result.sample.source.labels, items) if wording else [item[:14] for item in items]
-    )
+    labels = worded(result.sample.source.labels, items) if wording else distinct_labels(items, 14)
     caption = f"Bold: kept, at a PIP of {decimal(tau)} or more."
     if result.status != "ok":
         caption = f"{result.status.capitalize()}. {caption}"

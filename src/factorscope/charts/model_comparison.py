@@ -17,7 +17,7 @@ from factorscope.charts.grammar import (
 )
 from factorscope.charts.theme import AMBER, BLUE, CHARACTER_WIDTH, GREY, PAPER
 from factorscope.errors import check_choice
-from factorscope.text import shorten, text_width
+from factorscope.text import distinct_labels, text_width
 
 
 def comparison_figure(
@@ -38,7 +38,7 @@ def _criteria_figure(table: pd.DataFrame) -> Figure:
         for criterion in ("aic", "bic")
         for row in rows(
             y=range(10, 24 * len(names), 24),
-            name=[shorten(n, 26) for n in names],
+            name=distinct_labels(names, 26),
             value=table[f"delta_{criterion}"],
             status=table["status"],
         )
@@ -48,7 +48,8 @@ def _criteria_figure(table: pd.DataFrame) -> Figure:
 
 def _nesting_figure(result: Comparison, table: pd.DataFrame, selected: str | None) -> Figure:
     names = table.index.tolist()
-    width = max(84, *(text_width(shorten(name, 22)) * CHARACTER_WIDTH + 10 for name in names))
+    short = dict(zip(names, distinct_labels(names, 22), strict=True))
+    width = max(84, *(text_width(text) * CHARACTER_WIDTH + 10 for text in short.values()))
     pitch = max(width + 14, (185 if result.robust else 150) if len(names) < 5 else 0)
     x = {name: width / 2 + i * pitch for i, name in enumerate(names)}
     related = result.tests[result.tests["relation"] != "not nested"]
@@ -79,7 +80,7 @@ def _nesting_figure(result: Comparison, table: pd.DataFrame, selected: str | Non
             "wide": width,
             "sound": row.status == "ok",
             "lines": [
-                shorten(name, 22),
+                short[name],
                 f"df = {row.df:g}" if row.status == "ok" else "not a sound fit",
             ],
         }

@@ -11,7 +11,7 @@ from factorscope.charts.loadings import true_block
 from factorscope.charts.theme import BLUE, CHARACTER_WIDTH, GREY, PAPER, RED
 from factorscope.core.linalg import Array
 from factorscope.errors import check_choice
-from factorscope.text import decimal, shorten, text_width
+from factorscope.text import decimal, distinct_labels, text_width
 
 _ROW, _REACH = 24, 135
 
@@ -57,7 +57,7 @@ def _path_figure(result: Cfa, warning: str) -> Figure:
     data = {"curves": curves, "texts": texts, "nodes": list(nodes.values())}
     for row in (row for rows in data.values() for row in rows):
         row["x"] += shift
-    height = _ROW * len(result.model.items) + 12
+    height = max(node["y"] for node in nodes.values()) + _ROW
     data["caption"] = [
         {"x": 0, "y": height, "text": f"{warning}Standardised estimates; curves are correlations."}
     ]
@@ -94,8 +94,10 @@ def _nodes(result: Cfa) -> dict[str, Record]:
     groups = result.loadings.drop(columns=general, errors="ignore").abs()
     home = groups.fillna(0).to_numpy().argmax(axis=1) if groups.size else np.zeros(len(model.items))
     items = [model.items[i] for i in np.argsort(home, kind="stable")]
+    every_name = [*items, *model.factors]
+    short = dict(zip(every_name, distinct_labels(every_name, 18), strict=True))
     item_width, width = (
-        max(text_width(shorten(n, 18)) for n in names) * CHARACTER_WIDTH + 18
+        max(text_width(short[name]) for name in names) * CHARACTER_WIDTH + 18
         for names in (items, model.factors or items)
     )
     nodes: dict[str, Record] = {
@@ -120,7 +122,7 @@ def _nodes(result: Cfa) -> dict[str, Record]:
                 "wide": width,
                 "is_item": False,
             }
-    return {name: node | {"text": shorten(name, 18)} for name, node in nodes.items()}
+    return {name: node | {"text": short[name]} for name, node in nodes.items()}
 
 
 def _template() -> VegaLite:

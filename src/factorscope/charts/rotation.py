@@ -5,9 +5,9 @@ import pandas as pd
 
 from factorscope.charts.figure import Figure, Records, rows
 from factorscope.charts.grammar import VegaLite, at, marks, number, tooltip, where
-from factorscope.charts.labels import LabelSpace
+from factorscope.charts.labels import LabelSpace, Spot
 from factorscope.charts.theme import AMBER, BLUE, CHARACTER_WIDTH, GREY, INK
-from factorscope.text import shorten, text_width
+from factorscope.text import distinct_labels, text_width
 
 RADIUS = 160
 
@@ -15,8 +15,8 @@ RADIUS = 160
 def plane_figure(unrotated: pd.DataFrame, angle: float) -> Figure:
     """Draw the items, which stay where they are, and the axes at `angle` degrees."""
     x, y = RADIUS * (1 + unrotated.iloc[:, 0]), RADIUS * (1 - unrotated.iloc[:, 1])
-    items = rows(x=x, y=y, item=[shorten(name, 10) for name in unrotated.index])
-    space = LabelSpace(height=9)
+    items = rows(x=x, y=y, item=distinct_labels(unrotated.index, 10))
+    space = LabelSpace(height=10)
     for item in items:
         space.reserve((item["x"], item["y"]), width=8)
     for item in items:
@@ -26,28 +26,28 @@ def plane_figure(unrotated: pd.DataFrame, angle: float) -> Figure:
             for dy in (0, -11, 11)
             for side in (1, -1)
         ]
-        if spot := space.claim(beside, width):
+        inside = [spot for spot in beside if _clear_of_handles(spot, width)]
+        if spot := space.claim(inside, width):
             item["left"], item["top"] = spot
     axes: Records = []
     for j, turn in enumerate(np.radians([angle, angle + 90]).tolist(), 1):
         dx, dy = RADIUS * float(np.cos(turn)), -RADIUS * float(np.sin(turn))
         ends = {"x": RADIUS - dx, "y": RADIUS - dy, "x2": RADIUS + dx, "y2": RADIUS + dy}
-        axes.append(
-            ends
-            | {
-                "left": RADIUS + 0.9 * dx + 0.08 * dy,
-                "top": RADIUS + 0.9 * dy - 0.08 * dx,
-                "text": f"F{j}",
-            }
-        )
+        axes.append(ends | {"text": f"F{j}"})
     data = {"items": items, "axes": axes, "frame": [{"x": RADIUS, "y": RADIUS}]}
     return Figure(_plane_template, data, size=(2 * RADIUS, 2 * RADIUS), canvas=True, draggable=True)
+
+
+def _clear_of_handles(spot: Spot, width: float) -> bool:
+    """Whether a label's far corner stays inside the track on which the handles turn."""
+    corner = abs(spot[0] - RADIUS) + width / 2, abs(spot[1] - RADIUS) + 5
+    return bool(np.hypot(*corner) < RADIUS - 8)
 
 
 def _plane_template() -> VegaLite:
     layers = [
         # The larger, unseen ring keeps the picture from shifting as the handles move.
-        marks("frame", "point", at(), size=(2 * RADIUS + 24) ** 2, opacity=0),
+        marks("frame", "point", at(), size=(2 * RADIUS + 26) ** 2, opacity=0),
         marks("frame", "point", at(), size=(2 * RADIUS) ** 2, color=GREY, strokeWidth=1),
         marks("axes", "rule", at("x", "y", "x2", "y2"), name="axis", color=INK, strokeWidth=1.5),
         marks(
@@ -55,12 +55,12 @@ def _plane_template() -> VegaLite:
             "point",
             at("x2", "y2"),
             name="handle",
-            size=220,
+            size=440,
             fill=AMBER,
             stroke=INK,
             opacity=1,
         ),
-        marks("axes", "text", at("left", "top", text="text"), fontWeight="bold"),
+        marks("axes", "text", at("x2", "y2", text="text"), fontWeight="bold", color="black"),
         marks(
             "items",
             "circle",
