@@ -14,11 +14,11 @@ CLAIMS = {
     1: """
 def found(*names):
     return [play.retention.suggested[name] for name in names]
-assert found("pa_pc", "pa_fa", "map") == [3, 3, 3]
+assert found("pa_pc", "pa_fa", "map") == [3, 3, 3] and play.recommendation.n_factors == 3
 play.factor_cor = 0.8
-assert found("pa_pc", "map") == [1, 1]
+assert found("pa_pc", "map") == [1, 1] and play.recommendation.n_factors == 1
 play.factor_cor, play.loading = 0.3, 0.4
-assert found("pa_pc", "map") == [3, 1], found("pa_pc", "map")
+assert found("pa_pc", "map") == [3, 1] and play.recommendation.n_factors == 3
 play.n_obs = 100
 assert len({play.draw_another() or found("pa_pc")[0] for _ in range(5)}) > 1
 """,
@@ -29,6 +29,8 @@ shares = numpy.linalg.eigvalsh(wb.hierarchy.sample.matrix)[::-1].cumsum() / 25
 numpy.testing.assert_allclose(wb.hierarchy.variance["cumulative"], shares[: wb.hierarchy.k_max])
 minima = fs.comparability(fs.simulate(1500, n_factors=4), 5).level_minima
 assert minima[2] < 0.9 <= minima[4]
+wb.k_range = None
+assert wb.hierarchy.k_max == wb.recommendation.n_factors == 5
 """,
     3: """
 assert len(wb.pruning.flagged) == 6 and "m2f1" in wb.pruning.kept
@@ -73,6 +75,7 @@ assert small.summary("F1")["sd"].median() > 2 * wb.stability.summary("m5f1")["sd
     7: """
 assert wording.loc["E4", "E2"] > 0 > answers.loc["E4", "E2"] and vectors.vectors.shape[1] == 384
 assert wb.efa.loadings.loc[["N1", "N2"]].abs().idxmax(axis=1).nunique() == 1
+assert wb.efa.factoring.method == "minres" and wb.efa.loadings.shape[1] == 5
 wb.method = "ml"
 assert "p" not in wb.efa.fit
 """,
