@@ -98,6 +98,9 @@ def explore(data: "DataLike | None" = None, **settings: Any) -> "Workbench":
     """Open the workbench on `data`, or on the bundled Big Five set.
 
     Any workbench setting can be given by keyword, such as `k_range=(1, 6)`.
+
+    With `keep="study.settings.json"`, the settings are saved there after each change, without
+    any data, and come back the next time. Settings given by keyword win over the kept ones.
     """
     from factorscope.workbench.bench import Workbench
 

@@ -7,10 +7,25 @@ from threading import Thread
 from typing import Any
 from urllib.parse import urlencode
 
+from jupyter_server.services.kernels.kernelmanager import AsyncMappingKernelManager
+from tornado.ioloop import IOLoop
 from traitlets import default
 from voila.app import Voila
 
 _THIS_COMPUTER = ("127.0.0.1", "::1", "localhost")
+_RECONNECT_SECONDS = 8
+
+
+class TabKernels(AsyncMappingKernelManager):
+    """Ends a kernel once its page has gone. The page's own farewell often does not arrive."""
+
+    def notify_disconnect(self, kernel_id: str) -> None:
+        super().notify_disconnect(kernel_id)  # type: ignore[no-untyped-call]
+        IOLoop.current().call_later(_RECONNECT_SECONDS, self._end_if_alone, kernel_id)
+
+    async def _end_if_alone(self, kernel_id: str) -> None:
+        if kernel_id in self and not self._kernel_connections.get(kernel_id):
+            await self.shutdown_kernel(kernel_id)
 
 
 class AppServer(Voila):
@@ -26,6 +41,7 @@ class AppServer(Voila):
 
     def init_settings(self) -> dict[str, Any]:
         """Refuse other host names, by which a web page could reach a local port."""
+        self.voila_configuration.multi_kernel_manager_class = TabKernels
         return super().init_settings() | {"allow_remote_access": self.ip not in _THIS_COMPUTER}
 
     def launch_browser(self) -> None:

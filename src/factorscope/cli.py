@@ -7,6 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
+from urllib.parse import quote
 
 from factorscope import __version__
 from factorscope.analyses.sample import CORRELATIONS, METHODS, MISSING
@@ -106,6 +107,8 @@ def _lab(arguments: list[str]) -> None:
     file, passed = _split_file(arguments, serverapp, LabApp)
     notebook = tour_copy(file, _root_folder(passed))
     starter = f"--LabApp.extra_labextensions_path={asset('widgets', 'lab')}"
+    if not any("default_url" in option for option in passed):  # The address that is printed.
+        passed = [f"--LabApp.default_url=/lab/tree/{quote(notebook.name)}", *passed]
     LabApp.launch_instance([str(notebook), starter, *passed])
 
 

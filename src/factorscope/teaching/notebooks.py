@@ -1,14 +1,18 @@
 """Writable copies of the notebooks that ship with the package. None is ever overwritten."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 from typing import Any
+
+from platformdirs import user_state_path
 
 from factorscope.assets import asset
 from factorscope.reading.files import read
 
 _BUNDLED = "fs.datasets.bfi()"
+_KEPT = '"tour.settings.json"'
 
 
 def copy_lessons(folder: Path) -> Iterator[str]:
@@ -28,9 +32,11 @@ def app_notebook(file: Path | None, folder: Path) -> Path:
     import nbformat
 
     source = _BUNDLED if file is None else read(file).origin
-    cell = nbformat.v4.new_code_cell(
-        f"import factorscope as fs\nwb = fs.explore({source})\ndisplay(wb.widget)"
-    )
+    kept = user_state_path("factorscope") / "settings"
+    with suppress(OSError):  # The workbench says so if it cannot keep its settings.
+        kept.mkdir(mode=0o700, parents=True, exist_ok=True)
+    opening = f"wb = fs.explore({source}, keep={str(kept)!r})"
+    cell = nbformat.v4.new_code_cell(f"import factorscope as fs\n{opening}\ndisplay(wb.widget)")
     kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
     nbformat.write(
         nbformat.v4.new_notebook(cells=[cell], metadata={"kernelspec": kernel}),
@@ -54,8 +60,11 @@ def tour_copy(file: Path | None, folder: Path) -> Path:
             cell.source = cell.source.replace(_BUNDLED, f"fs.read({origin!r})")
     notebook.metadata["factorscope"] = {"data": origin}
     stem = f"factorscope-{file.stem if file else 'tour'}"
+    opening = next(cell for cell in notebook.cells if _KEPT in cell.source)
+    template = opening.source
     for number in count(1):
         target = folder / (f"{stem}.ipynb" if number == 1 else f"{stem}-{number}.ipynb")
+        opening.source = template.replace(_KEPT, repr(f"{target.stem}.settings.json"))
         try:
             with target.open("x", encoding="utf-8") as output:
                 nbformat.write(notebook, output)

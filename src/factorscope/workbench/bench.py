@@ -21,6 +21,8 @@ from factorscope.export.page import slider_page
 from factorscope.export.report import report
 from factorscope.export.scores import scores_csv
 from factorscope.export.script import script
+from factorscope.workbench.history import History
+from factorscope.workbench.keeping import Keeper
 from factorscope.workbench.panels.panel import Panel
 from factorscope.workbench.runtime.readers import NonWaitingReader, Reader, StillReader
 from factorscope.workbench.runtime.screen import Screen
@@ -30,6 +32,7 @@ from factorscope.workbench.widgets.controls import Styles, column, styled
 from factorscope.workbench.widgets.export_menu import ExportMenu
 from factorscope.workbench.widgets.header import Header
 from factorscope.workbench.widgets.still import Still
+from factorscope.workbench.widgets.work_tools import WorkTools
 
 if TYPE_CHECKING:
     import altair as alt
@@ -47,8 +50,18 @@ class Workbench:
     5
     """
 
-    def __init__(self, data: DataLike, *, panel: str | None = None, **settings: Any) -> None:
+    def __init__(
+        self,
+        data: DataLike,
+        *,
+        panel: str | None = None,
+        keep: str | PathLike[str] | None = None,
+        **settings: Any,
+    ) -> None:
         self._session = session = Session(data, **settings)
+        self._history = history = History(session)
+        self._keeper = None if keep is None else Keeper(session, history, keep, settings)
+        self._tools = WorkTools(history, self._keeper)
         self._titles = titles = list(session.panels)
         # An order of answers that is only proposed stops every other panel.
         first = "Data" if getattr(session.shared.data, "unconfirmed", None) else "Hierarchy"
@@ -59,6 +72,7 @@ class Workbench:
             session,
             summarise=len(titles) > 1 or self._title == "Hierarchy",
             menu=ExportMenu(self._download, self.load_settings),
+            tools=[self._tools],
         )
         self._tabs = ui.Tab([ui.Box() for _ in titles], titles=titles)
         styled(self._tabs, "tabs" if len(titles) > 1 else "alone")
@@ -111,6 +125,14 @@ class Workbench:
     def redraw(self) -> None:
         """Bring the screen up to date."""
         self._screen.redraw()
+
+    def undo(self) -> None:
+        """Take back the last change of the settings or the data, if there is one."""
+        self._history.undo()
+
+    def redo(self) -> None:
+        """Make the change that `undo` took back."""
+        self._history.redo()
 
     def chart(self) -> "alt.TopLevelMixin":
         """Return the main figure of the panel in view as an Altair chart."""
@@ -205,8 +227,10 @@ class Workbench:
             self._panels[title] = self._session.panels[title].panel()
             self._tabs.children[index].children = [self._panels[title].widget]
         self._tabs.selected_index = index
-        self._panels[title].refresh(read)
-        self._header.refresh(read)
+        with self._history.amending():  # Whatever drawing sets is no step of the user's.
+            self._panels[title].refresh(read)
+            self._header.refresh(read)
+        self._tools.draw()
         self._still.update_later(self._still_figure if read.progress is None else None)
 
 

@@ -25,6 +25,8 @@ class Still:
 
     def __init__(self, live_class: str) -> None:
         self._class = live_class
+        # A reloaded page has forgotten the display id. widgets/lab finds the output by this.
+        self._mark = {"factorscope": {"still": live_class}}
         self._handle: Any = None
         self._shown: Figure | None = None
         self._timer: asyncio.TimerHandle | None = None
@@ -33,7 +35,10 @@ class Still:
         """Add the picture to the running cell's output."""
         self._shown = None
         self._handle = display(
-            self._bundle(figure) or {"text/plain": ""}, raw=True, display_id=True
+            self._bundle(figure) or {"text/plain": ""},
+            raw=True,
+            display_id=True,
+            metadata=self._mark,
         )
 
     def update_later(self, figure: Callable[[], Figure] | None) -> None:
@@ -47,7 +52,7 @@ class Still:
 
     def _update(self, figure: Callable[[], Figure]) -> None:
         if bundle := self._bundle(figure):
-            self._handle.update(bundle, raw=True)
+            self._handle.update(bundle, raw=True, metadata=self._mark)
 
     def _bundle(self, figure: Callable[[], Figure]) -> dict[str, str] | None:
         try:
