@@ -1,7 +1,7 @@
 """From data and a design to a variational fit."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -75,6 +75,7 @@ class VbfaSpec(Spec[Vbfa]):
     ld: bool = False
     qe: Codes | None = None  # None leaves every pair to the data.
     tuning: Tuning = field(default_factory=Tuning)
+    flip: tuple[str, ...] = ()  # The factors that point against their anchors.
 
     def __post_init__(self) -> None:
         check_choice("missing", self.missing, ("fiml", "listwise"))
@@ -82,6 +83,8 @@ class VbfaSpec(Spec[Vbfa]):
             raise DataError("bifactor adds the column 'general' itself; leave it out of q.")
         if self.qe is not None and not self.ld:
             raise DataError("qe applies only with local dependence. Pass ld=True as well.")
+        for factor in self.flip:
+            check_choice("A factor in flip", factor, self.q.columns)
 
     @property
     def sample(self) -> SampleSpec:
@@ -92,7 +95,9 @@ class VbfaSpec(Spec[Vbfa]):
 
     def arguments(self) -> dict[str, object]:
         given = super().arguments()
-        del given["tuning"]
+        del given["tuning"], given["flip"]
+        if self.flip:
+            given["flip"] = list(self.flip)
         return given | self.tuning.changes()
 
     def full_q(self) -> pd.DataFrame:
@@ -110,6 +115,8 @@ class VbfaSpec(Spec[Vbfa]):
     @one_blas_thread()
     @all_cores()
     def compute(self, computer: Computer) -> Vbfa:
+        if self.flip:
+            return self._flipped(computer(replace(self, flip=())))
         sample, tuning = computer(self.sample), self.tuning
         q = checked_q(self.full_q(), sample.items.tolist())
         if sample.n_obs is None:
@@ -120,6 +127,16 @@ class VbfaSpec(Spec[Vbfa]):
         model = Variational(observed.moments, design, self._dependence(), tuning.tol)
         posterior = model.fit(tuning.v0, tuning.max_iter)
         return Vbfa(self, sample, posterior, observed)
+
+    def _flipped(self, fit: Vbfa) -> Vbfa:
+        sign, fitted = np.where(fit.q.columns.isin(self.flip), -1.0, 1.0), fit.posterior
+        posterior = replace(
+            fitted,
+            loadings=fitted.loadings * sign,
+            scorer=fitted.scorer * sign,
+            phi=fitted.phi * np.outer(sign, sign),
+        )
+        return Vbfa(self, fit.sample, posterior, fit.observed)
 
     def _dependence(self) -> Dependence | None:
         qe, tuning = self.full_qe(), self.tuning
@@ -149,11 +166,15 @@ def design_spec(
     bifactor: bool = False,
     ld: bool = False,
     qe: QLike | None = None,
+    flip: Sequence[str] | str = (),
     **tuning: Any,
 ) -> VbfaSpec:
     """Record a checked Q and the options of `vbfa`."""
     pairs = None if qe is None else Codes.of(checked_qe(qe, q.index.tolist()))
-    return VbfaSpec(data, Codes.of(q), missing, orthogonal, bifactor, ld, pairs, Tuning(**tuning))
+    flipped = (flip,) if isinstance(flip, str) else tuple(flip)
+    return VbfaSpec(
+        data, Codes.of(q), missing, orthogonal, bifactor, ld, pairs, Tuning(**tuning), flipped
+    )
 
 
 def vbfa(
@@ -179,6 +200,7 @@ def vbfa(
         on each other, and `qe`, a symmetric table of codes for their pairs; `v0`, one spike
         variance or a path of them; `tol` and `max_iter`, per stage. For the residual edges:
         the spike path `x0`, the slab `x1`, `diagonal_penalty` and the beta prior `tau_prior`.
+        `flip` names the factors that are to point against their anchors.
 
     Examples
     --------

@@ -1,11 +1,13 @@
 """The settings and results of the Design panel: a Q matrix and its variational fits."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 import traitlets
 
@@ -13,18 +15,21 @@ from factorscope.analyses.hierarchy import MAX_LEVELS
 from factorscope.analyses.pefa import Pefa, PefaSpec
 from factorscope.analyses.result import Result
 from factorscope.analyses.sample import MAX_ITEMS
-from factorscope.analyses.spec import Spec
+from factorscope.analyses.spec import Computer, Spec
 from factorscope.analyses.vbfa import Vbfa
 from factorscope.analyses.vbfa_fit import Tuning, VbfaSpec
+from factorscope.errors import DataError
 from factorscope.export.findings import Finding
 from factorscope.models.codes import Codes
 from factorscope.models.designs import QLike, as_design, checked_qe, q_from_loadings, q_from_scores
 from factorscope.workbench.part import PanelPart, Values, action, reads, writes
 from factorscope.workbench.parts import shared_settings
+from factorscope.workbench.parts.factors import Factors
 from factorscope.workbench.runtime.readers import Reader
 from factorscope.workbench.settings import (
     Setting,
     check_levels,
+    check_texts,
     choice_setting,
     flag_setting,
     share_setting,
@@ -35,6 +40,7 @@ if TYPE_CHECKING:
 
 STRUCTURES = ("oblique", "orthogonal", "bifactor")
 _MORE_FACTORS = 3
+_SAME_FACTOR = 0.7  # Congruence; lenient, since the tree is orthogonal and the design may not be.
 
 
 def check_codes(name: str, value: Any) -> Codes:
@@ -57,7 +63,7 @@ class DesignPart(PanelPart):
     structure = choice_setting(
         "oblique", STRUCTURES, "Correlated, uncorrelated, or beside a general factor."
     )
-    ld = flag_setting("Let items' residuals depend on each other.")
+    ld = flag_setting("Let pairs of items go together beyond what the factors explain.")
     sweep = flag_setting("Also fit this design with up to three more factors.")
     sweep_range: Setting[tuple[int, int] | None] = Setting(
         None, partial(check_levels, most=MAX_ITEMS), "The fewest and most factors of the sweep."
@@ -66,10 +72,12 @@ class DesignPart(PanelPart):
         Tuning(), check_tuning, "The priors and limits, as in `fs.vbfa`.", to_json=Tuning.changes
     )
     pip_threshold = share_setting(
-        0.5, "Keep a loading whose inclusion probability is at least this."
+        0.5, "Keep a loading whose posterior inclusion probability (PIP) is at least this."
     )
     soft_anchor = share_setting(
-        0.8, "Refill the grid: free the cells with at least this membership."
+        0.8,
+        "Refill the grid: free the cells with at least this membership, which by default is a "
+        "loading as a share of its factor's largest.",
     )
     soft_exclude = share_setting(
         0.2, "Refill the grid: fix the cells with less membership at zero."
@@ -85,6 +93,9 @@ class DesignPart(PanelPart):
         None, check_codes, "The Q matrix; None follows the level."
     )
     qe_codes: Setting[Codes | None] = Setting(None, check_codes, "The codes of the residual pairs.")
+    q_flip: Setting[tuple[str, ...]] = Setting(
+        (), check_texts, "Factors that point against their anchors, unless the tree has them."
+    )
 
     @property
     def _items(self) -> list[str]:
@@ -100,9 +111,34 @@ class DesignPart(PanelPart):
             return q_from_loadings(self._level_loadings(read))
         table = self.q_codes.table().reindex(self._items, fill_value=-1)
         if self.q_codes.columns:
-            return table
+            return self._with_tree_names(table, read)
         fewest = self.sweep_range[0] if self.sweep_range else 1
         return table.assign(**{f"F{j + 1}": -1 for j in range(fewest)})
+
+    def _tree_factors(self, columns: pd.Index, read: Reader) -> dict[str, tuple[str, pd.Series]]:
+        """For each column that is called like a factor of the tree: its name and its loadings."""
+        names = {mark.name for mark in self.session.part(Factors).marks}
+        if not any(column in names or re.fullmatch(r"m\d+f\d+", column) for column in columns):
+            return {}  # A design of the user's own need not wait for the tree.
+        try:
+            tree = self.shared.hierarchy(read)
+        except DataError:
+            return {}
+        level = tree.level_loadings(min(len(columns), tree.k_max))
+        found = {tree.name(f): (tree.name(f), tree.loadings[f]) for f in tree.factors}
+        found |= {f: (tree.name(f), tree.loadings[f]) for f in tree.factors}
+        found |= {name: (name, level[name]) for name in level}  # Levels may share a name.
+        return {column: found[column] for column in columns if column in found}
+
+    def _with_tree_names(self, q: pd.DataFrame, read: Reader) -> pd.DataFrame:
+        """Replace an id by its name in the tree, if the anchors still mark that factor."""
+        names = {}
+        for column, (name, loadings) in self._tree_factors(q.columns, read).items():
+            size = loadings.abs()
+            if size[q[column] == 1].mean() >= _SAME_FACTOR * size.max():
+                names[column] = name
+        named = q.rename(columns=names)
+        return named if named.columns.is_unique else q
 
     @writes("q")
     def _set_q(self, table: QLike | None) -> None:
@@ -121,7 +157,8 @@ class DesignPart(PanelPart):
     @action
     def propose_q(self) -> None:
         """Go back to the Q matrix that the selected level suggests."""
-        self.q_codes = None
+        with self.session.together():
+            self.q_codes, self.q_flip = None, ()
 
     @traitlets.observe("soft_anchor", "soft_exclude", "q_scores")
     def _refill(self, change: traitlets.Bunch) -> None:
@@ -135,7 +172,8 @@ class DesignPart(PanelPart):
             q_from_scores(scores, self.soft_anchor, min(self.soft_exclude, self.soft_anchor))
         )
 
-    def _spec(self, read: Reader) -> VbfaSpec:
+    def spec(self, read: Reader) -> VbfaSpec:
+        """The design in force."""
         return VbfaSpec(
             self.shared.data,
             Codes.of(self.q(read)),
@@ -149,13 +187,21 @@ class DesignPart(PanelPart):
 
     @reads("vbfa")
     def vbfa(self, read: Reader) -> Vbfa:
-        """The variational fit of the design."""
-        return read.result(self._spec(read))
+        """The variational fit of the design. A factor of the tree has the tree's sign."""
+        fit = read.result(self.spec(read))
+        columns = pd.Index(fit.spec.q.columns)
+        is_flipped = {column: column in self.q_flip for column in columns}
+        for column, (_, theirs) in self._tree_factors(columns, read).items():
+            own = fit.loadings[column]
+            if abs(own @ theirs) > _SAME_FACTOR * np.linalg.norm(own) * np.linalg.norm(theirs):
+                is_flipped[column] = own @ theirs < 0
+        flip = tuple(column for column in columns if is_flipped[column])
+        return Computer(fit)(replace(fit.spec, flip=flip))
 
     @reads("pefa")
     def pefa(self, read: Reader) -> Pefa:
         """The design with more factors, as far as they have been fitted."""
-        design = self._spec(read)
+        design = self.spec(read)
         k = len(design.q.columns)
         fewest, most = self.sweep_range or (k, min(k + _MORE_FACTORS, len(design.q.items) - 1))
         if self.q_codes and not self.q_codes.columns:
@@ -174,6 +220,7 @@ class DesignPart(PanelPart):
     def data_changed(self, same_items: bool) -> None:
         if not same_items:
             self.q_codes = self.qe_codes = self.q_scores = self.sweep_range = None
+            self.q_flip = ()
 
     @classmethod
     def settings_for(cls, spec: Spec[Any]) -> Values | None:
@@ -190,6 +237,7 @@ class DesignPart(PanelPart):
             "structure": "bifactor" if spec.bifactor else structure,
             "ld": spec.ld,
             "qe_codes": spec.qe,
+            "q_flip": spec.flip,
             "tuning": spec.tuning,
         }
         return shared_settings.of_sample(spec.sample) | own | sweep
