@@ -9,7 +9,7 @@ function render({ model, el }) {
     if (key === "Enter") input.onchange();
   };
   el.dataset.lmSuppressShortcuts = true;
-  el.title = "Show these subjects; one id alone is shown among its neighbours.";
+  el.title = "Type ids, with commas between, and press Enter. They are marked in every view; one id alone is shown among its neighbours.";
   el.classList.add("jupyter-widgets", "widget-inline-hbox", "widget-text");
   el.append(element("label", { className: "widget-label", htmlFor: id }, "Find"), input);
   return onUnsaved(model, (text) => {

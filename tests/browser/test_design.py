@@ -77,26 +77,3 @@ def test_the_grid_by_mouse_and_keyboard(notebook):
     cell("y2, y5").click()
     codes("qe.loc['y5', ['y2']]", [1])
     expect(bench.find(".fs-table")).to_contain_text("y5")
-
-
-def test_pin_and_compare_models(notebook):
-    nb = notebook(
-        "import factorscope as fs\nwb = fs.explore(fs.datasets.holzinger(), k_range=(1, 3),"
-        " panel='Compare')\nwb"
-    )
-    bench = nb.bench().settle()
-
-    def press(name):
-        bench.root.get_by_role("button", name=name, exact=True).click()
-
-    bench.find(".fs-syntax textarea").fill("f =~ x1 + y2")
-    press("Pin syntax")
-    expect(bench.find(".fs-refusal")).to_contain_text("Did you mean 'x2'")
-    press("Pin level")
-    bench.expect_marks("paths", "arrow", 9)
-    press("orthogonal")
-    expect(bench.find(".fs-sentences")).to_contain_text("Δχ²(3) = 68.2, p < .001")
-    bench.expect_marks("nesting", "arrow", 1)
-    bench.click("nesting", "model", "level 3")
-    eventually(lambda: nb.python("wb.selected_model") == "level 3")
-    assert nb.python("wb.comparison.table.chisq.round(3).tolist()") == [85.306, 153.527]

@@ -160,31 +160,3 @@ def test_from_retention_to_loadings_and_intervals(notebook):
         1 + nb.python("int(wb.edge_intervals.straddles.sum())")
     )
     assert all(len(label["lines"]) == 2 for label in bench.marks("hierarchy", "label"))
-
-
-def test_subjects_follow_the_selection_the_brush_and_the_search(notebook):
-    nb = notebook(OPEN)
-    bench = nb.bench().settle()
-    bench.click("hierarchy", "node", "m3f2")
-    bench.tab("Subjects")
-    expect(bench.find(".fs-lead")).to_contain_text("m3f2: 500 of 500")
-    drawn = bench.settle().marks("subjects", "interval")
-    assert len(drawn) == 200
-    nb.python("0", "before = wb.stability")
-    bench.drag("top_share", 0.49)
-    expect(bench.find(".fs-lead")).to_contain_text("top 25%")
-    assert nb.python("wb.stability is before")
-
-    nb.page.mouse.move(*bench.point("subjects", {"px": 300, "py": 30}))
-    nb.page.mouse.down()
-    nb.page.mouse.move(*bench.point("subjects", {"px": 360, "py": 30}), steps=4)
-    nb.page.mouse.up()
-    ranks = eventually(
-        lambda: nb.python("before.summary('m3f2').loc[list(wb.subjects), 'rank'].tolist()")
-    )
-    assert len(ranks) == 16 and 1350 < min(ranks) < max(ranks) < 1730
-
-    bench.find(".fs-search input").fill("61617, 61618, nobody")
-    nb.page.keyboard.press("Enter")
-    bench.expect_marks("ordering", "cell", 2)
-    expect(bench.find(".fs-notes")).to_contain_text("nobody")

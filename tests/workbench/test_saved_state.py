@@ -18,7 +18,10 @@ for title in [*PANELS, "Subjects"]:
     wb.chart()
     wb.redraw()
 panel = wb._panels["Subjects"]
-search = panel.widget.children[1].children[-1]
+boxes = [panel.widget]
+for box in boxes:
+    boxes.extend(getattr(box, "children", ()))
+search = next(box for box in boxes if "fs-search" in box._dom_classes)
 search._handle_custom_msg({"search": "person7, person8, person-absent"}, [])
 wb.chart()
 wb.redraw()

@@ -10,16 +10,17 @@ from factorscope.analyses.stability import Stability
 from factorscope.charts.figure import Figure, rows
 from factorscope.charts.grammar import VegaLite, derive, expr, label, marks, number, to
 from factorscope.charts.heatmap import CellGroup, heatmap
-from factorscope.charts.theme import AMBER, BLUE, INK
+from factorscope.charts.theme import AMBER, BLUE, INK, RED
 from factorscope.core.linalg import Array
 from factorscope.data.dataset import Dataset
 from factorscope.errors import DataError, check_choice
 from factorscope.reading.identifiers import shown_ids
-from factorscope.text import decimal, shorten
+from factorscope.text import decimal, distinct_labels
 
 _Ranked = TypeVar("_Ranked", pd.Index, Array)
 
 WINDOW = 16
+_ROW = 13  # So that a window fits a panel.
 _MOST_DRAWN, _MOST_BINS = 200, 24
 
 
@@ -38,19 +39,29 @@ def stability_figure(
 
 
 def stability_figures(
-    result: Stability, factor: str, top: float, subjects: Sequence[Hashable] | None
+    result: Stability,
+    factor: str,
+    top: float,
+    subjects: Sequence[Hashable] | None,
+    found: Sequence[Hashable] = (),
 ) -> dict[str, Figure]:
-    """Draw all views. Without `subjects`, the window is on the edge of the top share."""
+    """Draw all views, with the `found` subjects marked in each.
+
+    Without `subjects`, the window is on the edge of the top share.
+    """
     table = result.summary(factor, top).dropna(subset="rank").sort_values("rank", kind="stable")
     if table["sd"].isna().all():
         raise DataError(f"{result.verdict(factor)}. Try a shallower level.")
     places = result.top_places(top)
     if subjects is None or not len(subjects):
         subjects = around(table.index, places)
-    ids = list(dict.fromkeys(subjects))
+    ids = list(dict.fromkeys([*(one for one in found if one not in subjects), *subjects]))
     frequencies = result.rank_frequencies(factor, ids)
     window, ordering = table.loc[ids], result.ordering(factor, ids)
-    names = [shorten(name, 16) for name in subject_names(result, frequencies.index)]
+    is_found = window.index.isin(found)
+    names = distinct_labels(subject_names(result, frequencies.index), 16)
+    names = [f"► {name}" if mark else name for name, mark in zip(names, is_found, strict=True)]
+    marked = pd.DataFrame({"row": is_found})
     ordering = ordering.set_axis(names, axis=1).mask(np.eye(len(names), dtype=bool))
     facts = window[["score", "sd"]].set_axis(["Score", "SD"], axis=1)
     binned = _binned(frequencies)
@@ -58,16 +69,15 @@ def stability_figures(
         binned, "Share of resamples at each rank", float(binned.max(axis=None)), ".0%", width=13
     )
     side = [
-        CellGroup(facts, full=0),
-        CellGroup(window[["top_freq"]].set_axis(["In top"], axis=1), format=".0%"),
+        CellGroup(facts, full=0, strong=marked[["row", "row"]]),
+        CellGroup(window[["top_freq"]].set_axis(["In top"], axis=1), format=".0%", strong=marked),
     ]
+    cross = pd.DataFrame(is_found[:, None] | is_found)
+    above = CellGroup(ordering * 100, "Row above column, % of resamples", 100, ".0f", cross, 30)
     return {
-        "overview": _overview(table, window, places, top),
-        "ranks": heatmap(names, [ranks, *side]),
-        "ordering": heatmap(
-            names,
-            [CellGroup(ordering * 100, "Row above column, % of resamples", 100, ".0f", width=26)],
-        ),
+        "overview": _overview(table, window, window[is_found], places, top),
+        "ranks": heatmap(names, [ranks, *side], height=_ROW),
+        "ordering": heatmap(names, [above], height=_ROW),
         "rho": _rho(result.rho(factor)),
     }
 
@@ -103,7 +113,9 @@ def _binned(frequencies: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(np.add.reduceat(values, starts, axis=1), columns=names)
 
 
-def _overview(table: pd.DataFrame, window: pd.DataFrame, places: int, top: float) -> Figure:
+def _overview(
+    table: pd.DataFrame, window: pd.DataFrame, found: pd.DataFrame, places: int, top: float
+) -> Figure:
     drawn = table.iloc[spread_over(np.arange(len(table)), _MOST_DRAWN)]
     reach = 1.96 * drawn["sd"]
     data = {
@@ -115,6 +127,7 @@ def _overview(table: pd.DataFrame, window: pd.DataFrame, places: int, top: float
             high=drawn["mean"] + reach,
         ),
         "window": rows(rank=window["rank"], score=window["score"], share=window["top_freq"]),
+        "found": rows(rank=found["rank"], score=found["score"], share=found["top_freq"]),
         "edge": [{"rank": places + 0.5}],
     }
     rank_title = "Rank in the full-sample fit"
@@ -139,6 +152,7 @@ def _overview_template() -> VegaLite:
     share = {"y": number("share", scale={"domain": [0, 1]}, axis=axis)}
     brush = {"params": [{"name": "brush", "select": {"type": "interval", "encodings": ["x"]}}]}
     chosen: VegaLite = {"fill": AMBER, "stroke": INK, "strokeWidth": 0.5, "opacity": 1}
+    found: VegaLite = chosen | {"fill": RED, "shape": "diamond", "size": 170}
     middle = derive("rank", "(0.5 + last) / 2")
     scores = [
         marks(
@@ -152,18 +166,22 @@ def _overview_template() -> VegaLite:
         marks("subjects", "circle", upper | score, size=5, color=INK),
         marks("edge", "rule", upper, color=INK, strokeDash=[4, 3]),
         marks("window", "point", upper | score, name="chosen", **chosen),
+        marks("found", "rule", upper, color=RED),
+        marks("found", "point", upper | score, name="found", **found),
     ]
     shares = [
         marks("subjects", "circle", lower | share, name="share", size=12, color=BLUE, opacity=1),
         marks("edge", "rule", lower, color=INK, strokeDash=[4, 3]),
         marks("window", "point", lower | share, **chosen),
+        marks("found", "rule", lower, color=RED),
+        marks("found", "point", lower | share, **found),
         marks("edge", "text", {}, text=expr("topTitle"), x="width", dx=-4, y=12, align="right"),
         marks(
             "edge", "text", lower, middle, text=expr("rankTitle"), y="height", dy=28, fontSize=12
         ),
     ]
     parts = [{"layer": scores, "height": 150}, {"layer": shares, "height": 90}]
-    return {"vconcat": [part | {"width": 600} for part in parts], "spacing": 8}
+    return {"vconcat": [part | {"width": 480} for part in parts], "spacing": 8}
 
 
 def _rho(rho: Array) -> Figure:
@@ -175,12 +193,12 @@ def _rho(rho: Array) -> Figure:
     ]
     median = decimal(float(np.median(rho)) if rho.size else np.nan, 3)
     return Figure(
-        _rho_template, {"bars": bars, "median": [{"text": f"Median {median}"}]}, size=(230, 200)
+        _rho_template, {"bars": bars, "median": [{"text": f"Median {median}"}]}, size=(200, 200)
     )
 
 
 def _rho_template() -> VegaLite:
-    title = "Spearman's rho with the full-sample ranks"
+    title = "Spearman's rho with the full sample"
     x = number("left", scale={"zero": False, "nice": False}, axis={"title": title, "tickCount": 4})
     bars = {"x": x, "y": number("count", title="Resamples"), "y2": {"datum": 0}} | to("right")
     return {

@@ -11,24 +11,39 @@ from factorscope.analyses.model_comparison import Comparison
 from factorscope.charts.figure import Figure
 from factorscope.charts.model_comparison import comparison_figure
 from factorscope.charts.paths import cfa_figure
-from factorscope.errors import DataError
-from factorscope.export.html import text_table
+from factorscope.errors import DataError, plural
 from factorscope.models.measurement import VARIANTS
-from factorscope.text import decimal
+from factorscope.workbench.panels.fit_table import fit_table
 from factorscope.workbench.panels.panel import Panel
 from factorscope.workbench.parts.compare import ComparePart
+from factorscope.workbench.parts.pinned_fits import PinnedFits
 from factorscope.workbench.runtime.readers import Reader
 from factorscope.workbench.widgets.chart_host import ChartHost
 from factorscope.workbench.widgets.controls import (
     Menu,
+    bind,
     button,
     column,
     complaint,
     html,
+    level_menu,
     row,
     styled,
     toggle,
 )
+from factorscope.workbench.widgets.view_switch import ViewSwitch
+
+_MEANINGS = {
+    "orthogonal": "the same factors, uncorrelated",
+    "one-factor": "a single factor for all items",
+    "higher-order": "a general factor that explains why the factors correlate",
+    "bifactor": "a general factor on every item, beside uncorrelated group factors",
+}
+_PINS = {
+    "level": ("Pin level", "Fit the level alone: each item on its main factor, all correlated."),
+    "efa": ("Pin level's EFA", "Fit as many factors with every loading free, by ML."),
+    "design": ("Pin design", "Fit the structure that the Design panel keeps."),
+}
 
 
 class ComparePanel(Panel):
@@ -38,119 +53,185 @@ class ComparePanel(Panel):
         self._criteria, self._paths, self._residuals = map(
             ChartHost, ("criteria", "paths", "residuals")
         )
-        self._table, self._sentences, self._refusal = (
-            html("table"),
-            html("sentences"),
-            html("refusal"),
+        self._table, self._sentences, self._refusal, self._written = map(
+            html, ("fits", "sentences", "refusal", "written")
         )
+        self._absent = {view: html("absent") for view in ("paths", "residuals", "several")}
+        self._level, self._menu = level_menu(part.shared), Menu(part, "selected_model", "Model")
         self._name = styled(
-            ui.Text(
-                placeholder="Name (optional)", tooltip="A name for the next model that you pin."
-            ),
+            ui.Text(placeholder="Name (optional)", tooltip="What the table will call this model."),
             "name",
         )
-        self._syntax = styled(
-            ui.Textarea(
-                placeholder="visual =~ x1 + x2 + x3", rows=7, tooltip="A model in lavaan syntax."
-            ),
-            "syntax",
+        self._variants = [
+            self._button(
+                kind,
+                f"Add a variant of the selected model: {_MEANINGS[kind]}.",
+                partial(part.pin_variant, kind),
+            )
+            for kind in VARIANTS
+        ]
+        self._remove = self._button("Remove", "Take the selected model off the table.", part.unpin)
+        self._copy = self._button(
+            "Edit a copy", "Replace the draft with the selected model's syntax.", self._edit_a_copy
         )
-        self._menu, self._showing = Menu(part, "selected_model", "Model"), ""
+        self._switch = self._views()
+        body = column(row(self._switch.buttons, self._refusal, style="bar-row"), self._switch.stage)
+        super().__init__([self._controls()], body)
+        styled(self.widget, "compare")
 
-        def action(label: str, explanation: str, act: Callable[[], None]) -> ui.Widget:
-            return button(label, explanation, partial(self._try, act))
-
-        def pin(what: str) -> None:
-            part.pin(self._syntax.value if what == "syntax" else what, self._name.value.strip())
-            self._name.value = ""
-
-        self._for_selected = column(
-            self._menu.widget,
+    def _controls(self) -> ui.Widget:
+        part = self._part
+        usual = self._button(
+            "Compare the usual variants",
+            "Fit this level with correlated factors, its four variants and its EFA.",
+            part.pin_usual,
+        )
+        pins = [self._button(*texts, partial(part.pin, what)) for what, texts in _PINS.items()]
+        return column(
+            row(self._level.widget, styled(usual, "main"), *pins, style="bar-row"),
             row(
-                *(
-                    action(
-                        kind,
-                        f"Pin the {kind} variant of this model.",
-                        partial(part.pin_variant, kind),
-                    )
-                    for kind in VARIANTS
-                ),
-                action("Remove", "Unpin this model.", part.unpin),
+                self._menu.widget,
+                *self._variants,
+                self._remove,
+                toggle(part, "robust", "Robust"),
+                style="bar-row",
             ),
-            toggle(part, "robust", "Robust to non-normal items"),
         )
-        editor = column(
-            self._name,
-            row(
-                action(
-                    "Pin level",
-                    "Pin the selected level, each item on its main factor.",
-                    partial(pin, "level"),
-                ),
-                action(
-                    "Pin level's EFA",
-                    "Pin the selected level as an exploratory ML fit.",
-                    partial(pin, "efa"),
-                ),
-                action(
-                    "Pin design",
-                    "Pin the structure that the Design panel keeps.",
-                    partial(pin, "design"),
-                ),
+
+    def _views(self) -> ViewSwitch:
+        draft = ui.Textarea(placeholder="visual =~ x1 + x2 + x3", continuous_update=False)
+        pin = self._button("Pin syntax", "Fit the draft and add it to the table.", self._pin_draft)
+        editor = row(
+            column(
+                styled(bind(self._part, "syntax_draft", "", draft), "syntax"),
+                row(self._name, pin, style="bar-row"),
             ),
-            self._syntax,
-            row(action("Pin syntax", "Pin the model in the box.", partial(pin, "syntax"))),
-            self._refusal,
-            self._for_selected,
-            style="editor",
+            column(self._written, row(self._copy, style="bar-row")),
+            style="writing",
         )
-        self._views = column(
-            self._table,
-            self._sentences,
-            row(self._nesting, self._criteria, self._paths, self._residuals, style="gallery"),
+        absent = self._absent
+        return ViewSwitch(
+            {
+                "Fit": (
+                    "How well each model fits, and the tests between them.",
+                    column(self._table, self._sentences),
+                ),
+                "Paths": (
+                    "The selected model's standardised estimates.",
+                    column(absent["paths"], self._paths),
+                ),
+                "Residuals": (
+                    "The correlations that the selected model leaves unexplained.",
+                    column(absent["residuals"], self._residuals),
+                ),
+                "Nesting": (
+                    "Which models are special cases of which.",
+                    column(absent["several"], self._nesting),
+                ),
+                "Criteria": (
+                    "How far each model is from the best by AIC and BIC.",
+                    column(absent["several"], self._criteria),
+                ),
+                "Syntax": ("Write a model of your own, or read the selected one.", editor),
+            }
         )
-        super().__init__([], self._views, editor=editor)
 
     def draw(self, read: Reader) -> str:
         part = self._part
-        for box in (self._views, self._for_selected):
-            box.layout.display = None if part.models else "none"
-        if not part.models:
-            return "Pin a level, a design or some syntax; then add its variants to compare them."
-        self._menu.offer({name: name for name in part.models}, part.selected_model)
         chosen = part.chosen
-        if isinstance(chosen, str) and chosen != self._showing:
-            self._syntax.value = self._showing = chosen
-        result, refused = part.comparison_and_refusals(read)
-        self.notes = [f"{name} could not be fitted. {why}" for name, why in refused.items()]
-        self._table.value = _table(result)
-        self._sentences.value = "".join(
-            f"<p>{escape(text)}</p>" for text in _sentences(result, part.selected_model)
+        self._menu.offer(
+            {name: name for name in part.models} or {None: "none yet"}, part.selected_model
         )
-        several = len(result.fits) > 1
-        self._nesting.show(self.figure(read) if several else None)
-        self._criteria.show(comparison_figure(result, view="criteria") if several else None)
-        fit = result.fits.get(part.selected_model or "")
+        self._remove.disabled = chosen is None
+        for control in (*self._variants, self._copy):
+            control.disabled = not isinstance(chosen, str)
+        syntax = chosen if isinstance(chosen, str) else "A confirmatory model's syntax shows here."
+        self._written.value = f"<pre>{escape(syntax)}</pre>"
+        fits = part.fits(read)
+        result = fits.holding(part.selected_model)
+        self._draw_charts(result)
+        self._table.value = fit_table(fits, part.selected_model) if part.models else _offer()
+        sentences = _sentences(result, part.selected_model) if result else []
+        self._sentences.value = "".join(f"<p>{escape(text)}</p>" for text in sentences)
+        try:
+            self._level.draw(read)
+        except DataError:  # Syntax needs no tree.
+            if not part.models:
+                return "These data give no hierarchy to start from. Write a model under Syntax."
+        if not part.models:
+            return (
+                f"Which structure fits the {plural(part.shared.level(read), 'factor')} of this"
+                " level best? Press Compare the usual variants, or write a model under Syntax."
+            )
+        return _verdict(fits)
+
+    def _draw_charts(self, result: Comparison | None) -> None:
+        selected = self._part.selected_model
+        fit = result.fits[selected] if result and selected else None
+        several = result if result and len(result.fits) > 1 else None
+        self._nesting.show(comparison_figure(several, selected=selected) if several else None)
+        self._criteria.show(comparison_figure(several, view="criteria") if several else None)
+        residuals = cfa_figure(fit, view="residuals") if isinstance(fit, Cfa) else None
         # An exploratory fit has no paths worth drawing: every item loads on every factor.
-        self._paths.show(
-            cfa_figure(fit) if isinstance(fit, Cfa) and isinstance(chosen, str) else None
-        )
-        self._residuals.show(cfa_figure(fit, view="residuals") if isinstance(fit, Cfa) else None)
-        ranked = result.table["delta_bic"].dropna()
-        if len(ranked) < 2:
-            return "Add a variant or another model to compare with."
-        best = " and ".join(ranked.index[ranked < 0.01])
-        return f"BIC favours {best}; only nested models can be tested against each other."
+        is_written = isinstance(self._part.chosen, str)
+        paths = cfa_figure(fit) if isinstance(fit, Cfa) and is_written else None
+        self._paths.show(paths)
+        self._residuals.show(residuals)
+        for view, shown, needs in (
+            ("paths", paths, "a confirmatory model that has a fit"),
+            ("residuals", residuals, "a confirmatory or exploratory model that has a fit"),
+            ("several", several, "one of two or more models of the same items"),
+        ):
+            self._absent[view].value = "" if shown else f"For this view, choose as Model {needs}."
 
     def figure(self, read: Reader) -> Figure:
         return comparison_figure(self._part.comparison(read), selected=self._part.selected_model)
 
-    def _try(self, act: Callable[[], None]) -> None:
-        try:
-            act()
-            self._refusal.value = ""
-        except DataError as error:
-            self._refusal.value = complaint(error)
+    def _pin_draft(self) -> None:
+        self._part.pin_syntax(self._part.syntax_draft, self._name.value.strip())
+        self._name.value = ""
+        self._switch.choose("Fit")
+
+    def _edit_a_copy(self) -> None:
+        self._part.syntax_draft = str(self._part.chosen)
+
+    def _button(self, label: str, explanation: str, act: Callable[[], None]) -> ui.Widget:
+        def attempt() -> None:
+            try:
+                act()
+                self._refusal.value = ""
+            except DataError as error:
+                self._refusal.value = complaint(error)
+
+        return button(label, explanation, attempt)
+
+
+def _offer() -> str:
+    meanings = {
+        "the level": "each item on its main factor, and the factors correlated",
+        **_MEANINGS,
+        "EFA": "as many factors, with every loading free",
+    }
+    lines = "".join(f"<li><b>{name}</b>: {text}</li>" for name, text in meanings.items())
+    return f"<p>The usual variants, as far as the level has enough factors:</p><ul>{lines}</ul>"
+
+
+def _verdict(fits: PinnedFits) -> str:
+    if not fits.comparisons:
+        return "No pinned model can be fitted; the table says why."
+    table = fits.comparisons[0].table
+    ranked = table["delta_bic"].dropna()
+    if len(ranked) < 2:
+        verdict = "Add a variant or another sound model of the same items to compare with."
+    else:
+        bic, aic = (" and ".join(table.index[table[f"delta_{c}"] < 0.01]) for c in ("bic", "aic"))
+        verdict = f"BIC favours {bic}, and AIC {aic}"
+        if aic == bic:
+            verdict = f"BIC and AIC favour {bic}"
+        verdict += "; only nested models can be tested against each other."
+    if apart := len(fits.refused) + sum(len(c.fits) for c in fits.comparisons[1:]):
+        verdict += f" The table has a note on {plural(apart, 'model')} outside this comparison."
+    return verdict
 
 
 def _sentences(result: Comparison, selected: str | None) -> list[str]:
@@ -159,24 +240,3 @@ def _sentences(result: Comparison, selected: str | None) -> list[str]:
     return [
         text for t, text in pairs if len(result.fits) < 4 or selected in (t.restricted, t.general)
     ]
-
-
-def _table(result: Comparison) -> str:
-    def amount(value: float) -> str:
-        return f"{value:,.1f}" if value == value else "–"
-
-    suffix, kind = ("_scaled", "Scaled ") if result.robust else ("", "")
-    rows = [
-        [
-            name,
-            amount(m[f"chisq{suffix}"]),
-            f"{m.df:g}",
-            *(decimal(m[key], 3) for key in (f"rmsea{suffix}", f"cfi{suffix}", "srmr")),
-            amount(m.delta_aic),
-            amount(m.delta_bic),
-            "" if m.status == "ok" else m.status,
-        ]
-        for name, m in result.table.iterrows()
-    ]
-    headings = [f"{kind}χ²", "df", f"{kind}RMSEA", f"{kind}CFI", "SRMR", "ΔAIC", "ΔBIC"]
-    return text_table(["Model", *headings, ""], rows)

@@ -5,6 +5,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import ipywidgets as ui
 import pandas as pd
 
 from factorscope.analyses.spec import Computer, Spec
@@ -22,8 +23,9 @@ from factorscope.workbench.panels.panel import Panel
 from factorscope.workbench.parts.subjects import SubjectsPart
 from factorscope.workbench.runtime.readers import Reader
 from factorscope.workbench.widgets.chart_host import ChartHost
-from factorscope.workbench.widgets.controls import Menu, row, slider, styled
+from factorscope.workbench.widgets.controls import Menu, choice, column, row, slider, styled
 from factorscope.workbench.widgets.unsaved import SearchBox, UnsavedHTML
+from factorscope.workbench.widgets.view_switch import ViewSwitch
 
 
 class SubjectsPanel(Panel):
@@ -43,20 +45,43 @@ class SubjectsPanel(Panel):
         self._unknown: list[str] = []
         self._ranked: pd.Index | None = None
         self._names: list[str] = []
-        controls = [
-            self._factor.widget,
-            slider(part, "top_share", "Top share", 0.01, 0.5, 0.01),
-            slider(part.shared, "n_boot", "Resamples", 100, 2000, 100),
-            self._cluster.widget,
-            self._strata.widget,
-            styled(SearchBox(self._search), "control", "search"),
-        ]
-        gallery = row(*self._charts.values(), style="gallery")
-        super().__init__(controls, gallery)
+        self._blank = choice(part, "ungrouped", "Blank rows", {"keep": "keep", "drop": "leave out"})
+        charts = self._charts
+        switch = ViewSwitch(
+            {
+                "Scores": (
+                    "Everybody's score, and how often each is in the top.",
+                    row(charts["overview"], charts["rho"], style="pair"),
+                ),
+                "Ranks": ("The ranks that the highlighted subjects take.", charts["ranks"]),
+                "Ordering": (
+                    "How often each highlighted subject is above each other one.",
+                    charts["ordering"],
+                ),
+            }
+        )
+        controls = column(
+            row(
+                self._factor.widget,
+                slider(part, "top_share", "Top share", 0.01, 0.5, 0.01),
+                styled(SearchBox(self._search), "control", "search"),
+                switch.buttons,
+                style="bar-row",
+            ),
+            row(
+                slider(part.shared, "n_boot", "Resamples", 100, 2000, 100),
+                self._cluster.widget,
+                self._strata.widget,
+                self._blank,
+                style="bar-row",
+            ),
+        )
+        super().__init__([controls], switch.stage)
+        styled(self.widget, "subjects-panel")
         # Notes and errors can name subjects and their clusters.
-        self._lead, self._notes = styled(UnsavedHTML(), "lead"), styled(UnsavedHTML(), "notes")
-        self._body.children = (self._notes, gallery)
-        self.widget.children = (self._lead, *self.widget.children[1:])
+        lead, notes = styled(UnsavedHTML(), "lead"), styled(UnsavedHTML(), "notes")
+        _swap(self.widget, {self._lead: lead, self._notes: notes})
+        self._lead, self._notes = lead, notes
 
     def draw(self, read: Reader) -> str:
         part = self._part
@@ -64,11 +89,14 @@ class SubjectsPanel(Panel):
         self._cluster.offer(columns, part.cluster)
         self._strata.offer(columns, part.strata)
         self._factor.offer(part.factor_titles(read), part.factor(read))
+        groups = part.regrouped(read)
+        regrouping = [groups.note] if groups and groups.note else []
+        self._blank.disabled = not regrouping
         result = part.stability(read)
-        figures, self._ranked, self._names, unsure = self._views(read, result)
+        figures, self._ranked, self._names, unsure, found = self._views(read, result)
         for view, chart in self._charts.items():
             chart.show(figures[view])
-        self.notes = [*result.study.notes]
+        self.notes = [*regrouping, *result.study.notes]
         if self._unknown:
             note = f"No scored subject has the id {listing(self._unknown)}."
             if all(name.startswith("row ") for name in self._names):
@@ -77,15 +105,19 @@ class SubjectsPanel(Panel):
         return (
             f"{unsure:,} of {len(self._ranked):,} subjects are in the top {part.top_share:.0%} in"
             f" some resamples and not in others ({result.verdict(part.factor(read))}); drag"
-            " across the scores to look closer."
-        )
+            f" across the scores to look closer. {found}"
+        ).strip()
 
     def figure(self, read: Reader) -> Figure:
         return self._views(read, self._part.stability(read)).figures["overview"]
 
     def _views(self, read: Reader, result: Stability) -> "_Views":
         part = self._part
-        return read.result(_ViewsSpec(result, part.factor(read), part.top_share, part.subjects))
+        return read.result(
+            _ViewsSpec(
+                result, part.factor(read), part.top_share, part.subjects, part.found_subjects
+            )
+        )
 
     def _brush(self, ranks: dict[str, list[float]]) -> None:
         low, high = sorted(ranks.get("rank", (0, 0)))
@@ -103,8 +135,16 @@ class SubjectsPanel(Panel):
         found = sorted({place for matches in places.values() for place in matches})
         with self._part.session.together():
             self._unknown = [text for text in asked if not places[text]]
+            self._part.found_subjects = self._ranked[found]
             alone = len(found) == 1
             self._part.subjects = around(self._ranked, found[0]) if alone else self._ranked[found]
+
+
+def _swap(box: ui.Box, replacements: dict[ui.Widget, ui.Widget]) -> None:
+    box.children = [replacements.get(child, child) for child in box.children]
+    for child in box.children:
+        if isinstance(child, ui.Box):
+            _swap(child, replacements)
 
 
 def places_of(asked: str, names: list[str]) -> list[int]:
@@ -122,6 +162,7 @@ class _Views(NamedTuple):
     ranked: pd.Index  # The ids, in rank order.
     names: list[str]  # The same, as they are shown.
     n_unsure: int  # How many subjects move in and out of the top.
+    found: str  # A sentence on the subjects that were found.
 
 
 @dataclass(frozen=True)
@@ -132,11 +173,23 @@ class _ViewsSpec(Spec[_Views]):
     factor: str
     top: float
     subjects: tuple[Hashable, ...]
+    found: tuple[Hashable, ...]
 
     def compute(self, computer: Computer) -> _Views:
         summary = self.result.summary(self.factor, self.top)
         table = summary.dropna(subset="rank").sort_values("rank", kind="stable")
         known = [subject for subject in self.subjects if subject in table.index][: 2 * WINDOW]
         unsure = int(table["top_freq"].between(0, 1, inclusive="neither").sum())
-        figures = stability_figures(self.result, self.factor, self.top, known)
-        return _Views(figures, table.index, subject_names(self.result, table.index), unsure)
+        found = [subject for subject in self.found if subject in table.index][: 2 * WINDOW]
+        figures = stability_figures(self.result, self.factor, self.top, known, found)
+        names = subject_names(self.result, table.index)
+        return _Views(figures, table.index, names, unsure, self._sentence(table.loc[found]))
+
+    def _sentence(self, found: pd.DataFrame) -> str:
+        if len(found) != 1:
+            return f"The {len(found)} subjects found are marked ◆ and ►." if len(found) else ""
+        name, one = subject_names(self.result, found.index)[0], found.iloc[0]
+        return (
+            f"◆ {name} has rank {one['rank']:,.0f} (95% interval {one.rank_lo:,.0f} to"
+            f" {one.rank_hi:,.0f}), and is in the top in {one.top_freq:.0%} of resamples."
+        )

@@ -1,26 +1,31 @@
 """The settings and result of the Compare panel: pinned models."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from contextlib import suppress
 from itertools import count
 from typing import TYPE_CHECKING, Any
 
 from factorscope.analyses.cfa_fit import CfaSpec, as_measurement, selected_structure
 from factorscope.analyses.efa import EfaSpec
 from factorscope.analyses.model_comparison import Comparison, ComparisonSpec
-from factorscope.analyses.options import ModelMissing
-from factorscope.analyses.preparation import SampleSpec
 from factorscope.analyses.result import Result
-from factorscope.analyses.spec import Computer, Spec
-from factorscope.analyses.vbfa_fit import Tuning, VbfaSpec
-from factorscope.data.source import Source
+from factorscope.analyses.spec import Spec
+from factorscope.data.dataset import Dataset
 from factorscope.errors import DataError, check_whole
 from factorscope.export.findings import Finding
-from factorscope.models.codes import Codes
-from factorscope.models.measurement import Measurement
+from factorscope.models.measurement import VARIANTS, Measurement
 from factorscope.workbench.part import PanelPart, Values, action, reads
 from factorscope.workbench.parts import shared_settings
 from factorscope.workbench.parts.design import DesignPart, check_codes, check_tuning
+from factorscope.workbench.parts.pinned_fits import (
+    FitSpec,
+    Pinned,
+    PinnedDesign,
+    PinnedFits,
+    PinnedFitsSpec,
+    on_items,
+    with_poles,
+)
 from factorscope.workbench.runtime.readers import Reader
 from factorscope.workbench.settings import (
     Setting,
@@ -30,23 +35,6 @@ from factorscope.workbench.settings import (
 
 if TYPE_CHECKING:
     from factorscope.workbench.panels.panel import Panel
-
-FitSpec = CfaSpec | EfaSpec | VbfaSpec
-
-
-@dataclass(frozen=True)
-class PinnedDesign:
-    """A variational model: a `VbfaSpec` without the data and their handling."""
-
-    q: Codes
-    orthogonal: bool
-    bifactor: bool
-    ld: bool
-    qe: Codes | None
-    tuning: Tuning
-
-
-Pinned = str | int | PinnedDesign  # Syntax, an EFA's number of factors, or a variational model.
 
 
 def _check_models(name: str, value: Mapping[str, Any]) -> dict[str, Pinned]:
@@ -78,39 +66,6 @@ def _pinned(spec: FitSpec) -> Pinned:
     return PinnedDesign(spec.q, spec.orthogonal, spec.bifactor, spec.ld, spec.qe, spec.tuning)
 
 
-@dataclass(frozen=True)
-class _Fittable(Spec[tuple[Comparison, dict[str, str]]]):
-    """Compares the models that can be fitted, and says why the others cannot."""
-
-    data: Source
-    models: tuple[tuple[str, Pinned], ...]
-    missing: ModelMissing
-    robust: bool
-
-    def compute(self, computer: Computer) -> tuple[Comparison, dict[str, str]]:
-        fits, refused = [], {}
-        for name, model in self.models:
-            try:
-                spec = self._spec(model)
-                fit: Spec[Any] = spec
-                computer(fit)
-                fits.append((name, spec))
-            except DataError as error:
-                refused[name] = str(error)
-        if refused and not fits:
-            raise DataError(next(iter(refused.values())))
-        return computer(ComparisonSpec(tuple(fits))), refused
-
-    def _spec(self, model: Pinned) -> FitSpec:
-        if isinstance(model, str):
-            structure = as_measurement(model, list(self.data.labels))
-            return CfaSpec(self.data, structure, self.missing, self.robust)
-        if isinstance(model, int):
-            missing = "listwise" if self.robust else self.missing
-            return EfaSpec(SampleSpec(self.data, "pearson", missing), model, "ml", "none")
-        return VbfaSpec(self.data, missing=self.missing, **vars(model))
-
-
 class ComparePart(PanelPart):
     title = "Compare"
 
@@ -120,8 +75,13 @@ class ComparePart(PanelPart):
         "Pinned models by name: syntax, or an EFA's number of factors.",
         to_json=_models_json,
     )
-    selected_model = text_setting("The model whose paths and residuals are shown.")
-    robust = flag_setting("Satorra-Bentler scaling, on complete rows only.")
+    selected_model = text_setting("The model whose tests, paths and residuals are shown.")
+    robust = flag_setting(
+        "Correct the tests for non-normal items (Satorra-Bentler), on complete rows only."
+    )
+    syntax_draft: Setting[str] = Setting(
+        "", lambda _, text: str(text), "A model in lavaan syntax, kept here until you change it."
+    )
 
     @property
     def chosen(self) -> Pinned | None:
@@ -134,8 +94,7 @@ class ComparePart(PanelPart):
         shared, read = self.shared, self.session.waiting
         if model == "level":
             level = shared.level(read)
-            q = shared.hierarchy(read).to_q(level, design="simple")
-            self._add(name or f"level {level}", Measurement.of_q(q.loc[:, q.any()]).syntax)
+            self._add(name or f"level {level}", self._level_model(level).syntax)
         elif model == "efa":
             level = shared.level(read)
             self._add(name or f"EFA {level}", level)
@@ -145,17 +104,40 @@ class ComparePart(PanelPart):
                 name or "design", selected_structure(design.vbfa(read), design.pip_threshold).syntax
             )
         else:
-            as_measurement(model, list(shared.data.labels))
-            self._add(name or "model", model)
+            self.pin_syntax(model, name)
+
+    def pin_syntax(self, syntax: str, name: str = "") -> None:
+        as_measurement(syntax, list(self.shared.data.labels))
+        self._add(name or "model", syntax)
+
+    @action
+    def pin_usual(self) -> None:
+        """Pin the selected level, the variants that it has enough factors for, and its EFA."""
+        level = self.shared.level(self.session.waiting)
+        model, title = self._level_model(level), f"level {level}"
+        usual: dict[str, Pinned] = {title: model.syntax}
+        if level > 1:  # At level 1, all of them are the same model.
+            for kind in VARIANTS:
+                with suppress(DataError):
+                    name = kind if kind == "one-factor" else f"{title} {kind}"
+                    usual[name] = model.variant(kind).syntax
+            usual[f"EFA {level}"] = level
+        with self.session.together():
+            names = [self._add(name, pinned) for name, pinned in usual.items()]
+            self.selected_model = names[0]
+
+    def _level_model(self, level: int) -> Measurement:
+        tree = self.shared.hierarchy(self.session.waiting)
+        q = tree.to_q(level, design="simple")
+        return with_poles(q.loc[:, q.any()], tree.level_loadings(level))
 
     @action
     def pin_variant(self, kind: str) -> None:
         """Pin the selected model's orthogonal, one-factor, higher-order or bifactor variant."""
         if not isinstance(self.chosen, str):
             raise DataError("Select a confirmatory model to make a variant of.")
-        self._add(
-            kind, as_measurement(self.chosen, list(self.shared.data.labels)).variant(kind).syntax
-        )
+        model, _ = on_items(self.chosen, list(self.shared.data.labels), self._unticked)
+        self._add(kind, model.variant(kind).syntax)
 
     @action
     def unpin(self) -> None:
@@ -166,34 +148,47 @@ class ComparePart(PanelPart):
             }
             self.selected_model = next(iter(self.models), None)
 
-    def _add(self, title: str, model: Pinned) -> None:
+    def _add(self, title: str, model: Pinned) -> str:
         titles = (title if i == 1 else f"{title} {i}" for i in count(1))
         name = next(name for name in titles if self.models.get(name, model) == model)
         with self.session.together():
             self.models, self.selected_model = {**self.models, name: model}, name
+        return name
 
-    def comparison_and_refusals(self, read: Reader) -> tuple[Comparison, dict[str, str]]:
-        models = tuple(self.models.items())
+    @property
+    def _unticked(self) -> frozenset[str]:
+        original = self.shared.original
+        extra = original.extra.columns if isinstance(original, Dataset) else ()
+        return frozenset({*original.labels, *extra} - set(self.shared.data.labels))
+
+    def fits(self, read: Reader) -> PinnedFits:
+        shared, models = self.shared, tuple(self.models.items())
         return read.result(
-            _Fittable(self.shared.data, models, self.shared.model_missing, self.robust)
+            PinnedFitsSpec(shared.data, self._unticked, models, shared.model_missing, self.robust)
         )
 
     @reads("comparison")
     def comparison(self, read: Reader) -> Comparison:
-        """The pinned models that can be fitted, compared."""
-        return self.comparison_and_refusals(read)[0]
+        """The largest set of pinned models that can be compared with each other."""
+        fits = self.fits(read)
+        if not fits.comparisons:
+            raise DataError(next(iter(fits.refused.values()), "No model is pinned in Compare."))
+        return fits.comparisons[0]
 
     def findings(self, read: Reader, asked: bool) -> Iterator[Finding]:
         if self.models:
-            comparison, refused = self.comparison_and_refusals(read)
-            yield Finding(comparison)
-            if refused:
-                raise DataError(
-                    " ".join(f"{name} could not be fitted. {why}" for name, why in refused.items())
-                )
+            fits = self.fits(read)
+            yield from map(Finding, fits.comparisons)
+            if refused := [f"{m} could not be fitted. {why}" for m, why in fits.refused.items()]:
+                # An error stands in for the `choices`, so it carries them.
+                raise DataError(" ".join([*refused, *self.choices(read)]))
+
+    def choices(self, read: Reader) -> list[str]:
+        notes = self.fits(read).notes if self.models else {}
+        return [f"Model {name}: {note}" for name, note in notes.items()]
 
     def scored(self, read: Reader) -> Result:
-        fits = self.comparison(read).fits
+        fits = (self.fits(read).holding(self.selected_model) or self.comparison(read)).fits
         return fits.get(self.selected_model or "") or next(iter(fits.values()))
 
     @classmethod

@@ -1,6 +1,7 @@
 """The settings and result of the Subjects panel."""
 
 from collections.abc import Hashable, Iterable, Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from factorscope.analyses.efa import EfaSpec
@@ -9,12 +10,14 @@ from factorscope.analyses.result import Result
 from factorscope.analyses.spec import Spec
 from factorscope.analyses.stability import Stability
 from factorscope.analyses.stability_fit import StabilitySpec
+from factorscope.core.exploratory.matching import congruence
 from factorscope.core.exploratory.rotation import ROTATE
 from factorscope.data.dataset import Dataset
 from factorscope.errors import DataError, check_choice
 from factorscope.export.findings import Finding
 from factorscope.workbench.part import PanelPart, Values, reads, writes
 from factorscope.workbench.parts import shared_settings
+from factorscope.workbench.parts.ungrouped import Regrouped, RegroupedSpec
 from factorscope.workbench.runtime.readers import Reader
 from factorscope.workbench.settings import (
     Setting,
@@ -42,6 +45,14 @@ class SubjectsPart(PanelPart):
     )
     cluster = text_setting("Resample the groups of this column whole.")
     strata = text_setting("Resample within the groups of this column.")
+    ungrouped = choice_setting(
+        "keep",
+        ("keep", "drop"),
+        "Rows with no cluster or stratum. Kept, each is its own cluster; all form a stratum.",
+    )
+    found_subjects: Setting[tuple[Hashable, ...]] = Setting(
+        (), lambda _, ids: tuple(ids), "The subjects that are marked in every view.", stored=False
+    )
     subjects: Setting[tuple[Hashable, ...]] = Setting(
         (), lambda _, ids: tuple(ids), "The subjects shown in detail.", stored=False
     )
@@ -63,17 +74,40 @@ class SubjectsPart(PanelPart):
     @reads("stability")
     def stability(self, read: Reader) -> Stability:
         """Score stability at the selected level, from the resamples so far."""
+        reference, cluster, strata = self._reference(read), self.cluster, self.strata
+        if (groups := self.regrouped(read)) and groups.note:
+            whole, cluster, strata = reference, groups.cluster, groups.strata
+            reference = replace(whole, sample=replace(whole.sample, data=groups.data))
+            if self.ungrouped == "drop":
+                self._check_same_factors(whole, reference, read)
         spec = StabilitySpec(
-            self._reference(read),
+            reference,
             n_boot=self.shared.n_boot,
-            cluster=self.cluster,
-            strata=self.strata,
+            cluster=cluster,
+            strata=strata,
             anchors=self.anchors,
             min_congruence=self.min_congruence,
             margin=self.margin,
             seed=self.shared.seed,
         )
         return read.so_far(spec)
+
+    def regrouped(self, read: Reader) -> Regrouped | None:
+        """The data and their groups, once the rows without a group have been dealt with."""
+        data = self.shared.data
+        if not isinstance(data, Dataset) or not (self.cluster or self.strata):
+            return None
+        return read.result(RegroupedSpec(data, self.cluster, self.strata, self.ungrouped == "drop"))
+
+    def _check_same_factors(self, whole: Spec[Any], fewer: Spec[Any], read: Reader) -> None:
+        """On fewer rows, factors can change places or poles, and a name would then mislead."""
+        k = self.shared.level(read)
+        before, after = (read.result(spec).loadings.to_numpy()[:, -k:] for spec in (whole, fewer))
+        if congruence(before, after).diagonal().min() < self.min_congruence:
+            raise DataError(
+                "Without the rows that have no cluster or stratum, this level's factors change or"
+                ' swap places. Set Blank rows to "keep", or choose a shallower level.'
+            )
 
     def factor_titles(self, read: Reader) -> dict[str, str]:
         """The factors on offer."""
@@ -103,6 +137,14 @@ class SubjectsPart(PanelPart):
             if not result.followed[factor]:
                 raise DataError(f"{result.verdict(factor)}.")
             yield Finding(result, {"top": self.top_share, "factor": factor, "view": "overview"})
+
+    def choices(self, read: Reader) -> list[str]:
+        groups = self.regrouped(read)
+        return (
+            [f"In the resamples of subjects' scores: {groups.note}"]
+            if groups and groups.note
+            else []
+        )
 
     def scored(self, read: Reader) -> Result:
         reference: Spec[Any] = self._reference(read)

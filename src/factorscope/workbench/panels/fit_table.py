@@ -1,0 +1,59 @@
+"""The Compare panel's table: a row for each pinned model, with any note beside it."""
+
+from html import escape
+
+import pandas as pd
+
+from factorscope.text import decimal
+from factorscope.workbench.parts.pinned_fits import PinnedFits
+from factorscope.workbench.widgets.remedies import on_screen
+
+_HEADINGS = {
+    "χ²": "Misfit against a model that reproduces the data exactly; lower is better.",
+    "df": "Degrees of freedom: how many restrictions the model makes.",
+    "RMSEA": "Misfit per degree of freedom; lower is better.",
+    "CFI": "The gain over uncorrelated items; 1 is best.",
+    "SRMR": "The typical size of a residual correlation; lower is better.",
+    "ΔAIC": "Distance from the best comparable model, at a cost of 2 per parameter.",
+    "ΔBIC": "Distance from the best comparable model, at a cost of ln(n) per parameter.",
+}
+_SCALED = ("χ²", "RMSEA", "CFI")
+
+
+def fit_table(fits: PinnedFits, selected: str | None) -> str:
+    """Return HTML. Each set of models that can be compared has its own block of rows."""
+    robust = any(comparison.robust for comparison in fits.comparisons)
+    head = ""
+    for heading, meaning in _HEADINGS.items():
+        text = f"Scaled {heading}" if robust and heading in _SCALED else heading
+        head += f'<th title="{meaning}">{text}</th>'
+    blocks = []
+    for comparison in fits.comparisons:
+        block, is_ranked = "", len(comparison.fits) > 1
+        for name, (_, fit) in zip(comparison.fits, comparison.table.iterrows(), strict=True):
+            status = "" if fit.status == "ok" else f"Not ranked: {fit.status}."
+            note = f"{status} {fits.notes.get(name, '')}".strip()
+            block += _row(name, _numbers(fit, comparison.robust, is_ranked), note, selected)
+        blocks.append(block)
+    for name, why in fits.refused.items():
+        blocks.append(_row(name, ["–"] * len(_HEADINGS), on_screen(why), selected))
+    body = "".join(f"<tbody>{block}</tbody>" for block in blocks)
+    return f"<table><thead><tr><th>Model</th>{head}<th></th></tr></thead>{body}</table>"
+
+
+def _numbers(fit: pd.Series, robust: bool, is_ranked: bool) -> list[str]:
+    def amount(value: float) -> str:
+        return "–" if pd.isna(value) else f"{value:,.1f}"
+
+    suffix = "_scaled" if robust else ""
+    return [
+        amount(fit[f"chisq{suffix}"]),
+        f"{fit.df:g}",
+        *(decimal(fit[key], 3) for key in (f"rmsea{suffix}", f"cfi{suffix}", "srmr")),
+        *(amount(fit[key]) if is_ranked else "–" for key in ("delta_aic", "delta_bic")),
+    ]
+
+
+def _row(name: str, numbers: list[str], note: str, selected: str | None) -> str:
+    cells = "".join(f"<td>{escape(text)}</td>" for text in (name, *numbers, note))
+    return f'<tr class="fs-chosen">{cells}</tr>' if name == selected else f"<tr>{cells}</tr>"

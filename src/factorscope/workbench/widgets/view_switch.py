@@ -1,0 +1,26 @@
+"""One view at a time, in a box of fixed size."""
+
+from collections.abc import Mapping
+
+import ipywidgets as ui
+
+from factorscope.workbench.widgets.controls import column, styled
+
+
+class ViewSwitch:
+    """`buttons` choose what `stage` shows. Each view has a title, an explanation and a widget."""
+
+    def __init__(self, views: Mapping[str, tuple[str, ui.Widget]]) -> None:
+        explanations = [explanation for explanation, _ in views.values()]
+        self.buttons = styled(ui.ToggleButtons(options=list(views), tooltips=explanations), "views")
+        self._views = {title: column(view, style="view") for title, (_, view) in views.items()}
+        self.stage = column(*self._views.values(), style="view-stage")
+        self.buttons.observe(self._show, "value")
+        self._show()
+
+    def choose(self, title: str) -> None:
+        self.buttons.value = title
+
+    def _show(self, _change: object = None) -> None:
+        for title, view in self._views.items():
+            view.layout.display = None if title == self.buttons.value else "none"
