@@ -170,7 +170,8 @@ def profile_figure(result: ComparisonProfile) -> Figure:
     )
     text = [f"{share:.0%}" for share in result.table["profile"]]
     points = rows(pick=ks, text=text, chosen=ks == result.n_factors, **spread)
-    return Figure(_profile_template, {"points": points}, size=(420, 240), shape=(len(ks),))
+    width = max(420, 27 * len(ks))  # Room for a percentage over each k.
+    return Figure(_profile_template, {"points": points}, size=(width, 240), shape=(len(ks),))
 
 
 def _profile_template(k_max: int) -> VegaLite:
