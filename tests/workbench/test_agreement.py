@@ -31,6 +31,7 @@ OPTIONS = {
     "reverse": [["x7"], None],
     "seed": [7, 0],
     "names": [{"m2f1": "Verbal"}, {}],
+    "flipped": [["m2f1"], ["m1f1", "m2f2"]],
     "criteria": [["pa_pc", "vss"], ["map"]],
     "by": [None, "school"],
     "replication_threshold": [0.8, 0.97],
@@ -140,7 +141,7 @@ RESULTS = {
         lambda: fs.comparability(PUPILS, 2, n_splits=7, method="minres", seed=3),
         lambda: fs.comparability(PUPILS, 2, by=np.arange(301) % 2),
     ],
-    "hierarchy": [tree],
+    "hierarchy": [tree, lambda: tree().with_flipped("m2f2")],
     "pruning": [lambda: tree().prune(0.8, criterion="adjacent", manual="m2f2")],
     "edge_intervals": [lambda: tree().boot_edges(20, conf=0.8, threshold=0.7, seed=5)],
     "efa": [

@@ -46,9 +46,17 @@ class EdgeIntervalsSpec(Spec["EdgeIntervals"]):
 
     def steps(self, computer: Computer) -> Steps["EdgeIntervals"]:
         hierarchy = computer(self.hierarchy)
-        resamples = computer(_Resamples(self.hierarchy.unnamed, self.seed))
+        resamples = computer(_Resamples(self.hierarchy.plain, self.seed))
         for share, draws in computer.draw(resamples, self.n_boot, "Resamples"):
-            yield share, EdgeIntervals(self, hierarchy, draws)
+            yield share, EdgeIntervals(self, hierarchy, signed_draws(draws, hierarchy))
+
+
+def signed_draws(draws: Array, hierarchy: Hierarchy) -> Array:
+    """Give the resampled edges of the unflipped tree the signs of a hierarchy's own."""
+    if not hierarchy.spec.flip:
+        return draws
+    source, target = hierarchy.edge_positions()
+    return draws * hierarchy.signs[source] * hierarchy.signs[target]
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -1,6 +1,7 @@
 """Exploratory factor analysis with one number of factors."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar
 
@@ -20,6 +21,7 @@ from factorscope.analyses.result import Result
 from factorscope.analyses.sample import METHODS, Sample, check_count
 from factorscope.analyses.scoring import score_weights, scores
 from factorscope.analyses.spec import Computer, Spec
+from factorscope.characters import printable
 from factorscope.core.exploratory.factoring import Factoring, Solution
 from factorscope.core.exploratory.rotation import ROTATE
 from factorscope.core.linalg import Array
@@ -39,6 +41,10 @@ class EfaSpec(Spec["Efa"]):
     n_factors: int
     method: Method = "minres"
     rotation: Rotation = "oblimin"
+    # These three speak of F1, F2, ... as fitted.
+    labels: tuple[tuple[str, str], ...] = ()
+    flip: tuple[str, ...] = ()
+    order: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         check_count("n_factors", self.n_factors, self.sample.data)
@@ -49,20 +55,63 @@ class EfaSpec(Spec["Efa"]):
                 "A bifactor rotation needs a general factor and at least two others, not "
                 f"{self.n_factors} in all. Ask for 3 or more factors."
             )
+        for factor in (*dict(self.labels), *self.flip):
+            check_choice("A factor in labels or flip", factor, self.ids)
+        if self.order and sorted(self.order) != sorted(self.ids):
+            raise DataError(f"order must list each of F1 to F{self.n_factors} once.")
+        if self.labels and len(set(self.titles)) < self.n_factors:
+            raise DataError("labels must give each factor a name of its own.")
+
+    @property
+    def ids(self) -> list[str]:
+        return [f"F{j + 1}" for j in range(self.n_factors)]
+
+    @property
+    def titles(self) -> list[str]:
+        """What the columns are called, from left to right."""
+        return [dict(self.labels).get(factor, factor) for factor in self.order or self.ids]
+
+    @property
+    def plain(self) -> "EfaSpec":
+        """The spec of the solution as fitted."""
+        return replace(self, labels=(), flip=(), order=())
+
+    def arguments(self) -> dict[str, object]:
+        given = super().arguments()
+        del given["labels"], given["flip"], given["order"]
+        shown = {"labels": dict(self.labels), "flip": list(self.flip), "order": list(self.order)}
+        return given | {option: value for option, value in shown.items() if value}
 
     @property
     def factoring(self) -> Factoring:
         return Factoring(self.method, self.rotation)
 
     def compute(self, computer: Computer) -> "Efa":
+        if self != self.plain:
+            fitted = computer(self.plain)
+            return Efa(self, fitted.sample, self._arranged(fitted.solution))
         sample = computer(self.sample)
         k = sample.check_model("n_factors", self.n_factors, self.factoring)
         return Efa(self, sample, sample.fit([k], self.factoring)[0])
 
+    def _arranged(self, solution: Solution) -> Solution:
+        """Flip and reorder the factors, by a signed permutation."""
+        sign = np.where(np.isin(self.ids, self.flip), -1.0, 1.0)
+        turn = np.diag(sign)[:, [self.ids.index(factor) for factor in self.order or self.ids]]
+        return replace(
+            solution,
+            loadings=solution.loadings @ turn,
+            weights=solution.weights @ turn,
+            phi=turn.T @ solution.phi @ turn,
+        )
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Efa(Result):
-    """A rotated solution with factors F1, F2, ... in order of explained variance."""
+    """A rotated solution with factors F1, F2, ... in order of explained variance.
+
+    `labels`, `flip` and `order`, if given, rename, turn and move them in every table.
+    """
 
     spec: EfaSpec
     sample: Sample
@@ -78,7 +127,7 @@ class Efa(Result):
 
     @property
     def factors(self) -> list[str]:
-        return [f"F{j + 1}" for j in range(self.solution.loadings.shape[2])]
+        return self.spec.titles
 
     @cached_copy
     def loadings(self) -> pd.DataFrame:
@@ -200,6 +249,9 @@ def efa(
     cor: Cor = "pearson",
     missing: Missing = "pairwise",
     n_obs: int | None = None,
+    labels: Mapping[str, str] | None = None,
+    flip: Iterable[str] | str = (),
+    order: Iterable[str] = (),
 ) -> Efa:
     """Extract and rotate `n_factors` factors.
 
@@ -210,6 +262,9 @@ def efa(
     rotation
         Orthogonal: "none", "varimax", "varimax-r", "quartimax", or "bifactor", whose first
         factor is the general one. Oblique: "oblimin", "geomin" or "promax".
+    labels, flip, order
+        Column names by id, the ids whose poles are swapped, and all ids from left to right.
+        The ids are F1, F2, ... of the same call without these three.
 
     Examples
     --------
@@ -218,6 +273,8 @@ def efa(
     'N1'
     """
     sample = SampleSpec(as_source(data, n_obs), cor, missing)
-    result = Computer()(EfaSpec(sample, n_factors, method, rotation))
+    names = tuple(sorted((key, printable(str(name))) for key, name in (labels or {}).items()))
+    flipped = tuple(sorted([flip] if isinstance(flip, str) else flip))
+    result = Computer()(EfaSpec(sample, n_factors, method, rotation, names, flipped, tuple(order)))
     warn_all(result.cautions)
     return result

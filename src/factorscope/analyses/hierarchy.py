@@ -56,6 +56,7 @@ class HierarchySpec(Spec["Hierarchy"]):
     method: Method = "pca"
     rotation: HierarchyRotation = "varimax"
     names: tuple[tuple[str, str], ...] = ()  # Sorted pairs of a factor's id and its name.
+    flip: tuple[str, ...] = ()  # Sorted ids of the factors whose poles are swapped.
 
     def __post_init__(self) -> None:
         check_count("k_max", self.k_max, self.sample.data)
@@ -67,18 +68,22 @@ class HierarchySpec(Spec["Hierarchy"]):
         return Factoring(self.method, self.rotation)
 
     @property
-    def unnamed(self) -> "HierarchySpec":
-        """The spec under which work is shared, since a name changes no number."""
-        return replace(self, names=())
+    def plain(self) -> "HierarchySpec":
+        """The spec under which work is shared, since names and flips need no refit."""
+        return replace(self, names=(), flip=())
 
     def arguments(self) -> dict[str, object]:
         given = super().arguments()
-        del given["names"]
-        return given | {"labels": dict(self.names)} if self.names else given
+        del given["names"], given["flip"]
+        if self.names:
+            given["labels"] = dict(self.names)
+        if self.flip:
+            given["flip"] = list(self.flip)
+        return given
 
     def compute(self, computer: Computer) -> "Hierarchy":
-        if self.names:
-            return replace(computer(self.unnamed), spec=self)
+        if self != self.plain:
+            return replace(computer(self.plain).with_flipped(self.flip), spec=self)
         sample = computer(self.sample)
         sample.check_model("k_max", self.k_max, self.factoring)
         levels = range(1, check_whole("k_max", self.k_max, 1, MAX_LEVELS) + 1)
@@ -192,14 +197,30 @@ class Hierarchy(Result):
         pairs = sorted((key, printable(str(name))) for key, name in names.items() if name)
         return replace(self, spec=replace(self.spec, names=tuple(pairs)))
 
+    def with_flipped(self, factors: Iterable[str] | str) -> "Hierarchy":
+        """Return a copy with these factors' poles swapped. A second flip swaps them back.
+
+        Their loadings, weights, scores and edges change sign; nothing else changes.
+        """
+        ids = [factors] if isinstance(factors, str) else list(factors)
+        sign = np.ones(len(self.factors))
+        sign[self.positions(ids)] = -1
+        flip = tuple(sorted(set(self.spec.flip) ^ set(ids)))
+        return Hierarchy(replace(self.spec, flip=flip), self.sample, self.tree.signed(sign))
+
+    @property
+    def signs(self) -> Array:
+        """For each factor, -1 if it is flipped and otherwise 1."""
+        return np.where(np.isin(self.factors, self.spec.flip), -1.0, 1.0)
+
     def down_to(self, level: int) -> "Hierarchy":
         """Return the hierarchy of the first levels alone, which are fitted as they are here."""
         k = check_whole("level", level, 1, self.k_max)
         own = self.factors[: level_columns(k).stop]
         names = tuple(pair for pair in self.spec.names if pair[0] in own)
-        return Hierarchy(
-            replace(self.spec, k_max=k, names=names), self.sample, self.tree.down_to(k)
-        )
+        flip = tuple(factor for factor in self.spec.flip if factor in own)
+        spec = replace(self.spec, k_max=k, names=names, flip=flip)
+        return Hierarchy(spec, self.sample, self.tree.down_to(k))
 
     def prune(
         self,
@@ -320,7 +341,7 @@ class Hierarchy(Result):
         return score_weights(self.sample, self.factoring, fits)
 
     def _computer(self) -> Computer:
-        return Computer(self, replace(self, spec=self.spec.unnamed))
+        return Computer(self, replace(self.with_flipped(self.spec.flip), spec=self.spec.plain))
 
     def _by_level(self, **columns: Any) -> pd.DataFrame:
         return pd.DataFrame(columns, index=pd.RangeIndex(1, self.k_max + 1, name="k"))
@@ -349,6 +370,7 @@ def ackwards(
     missing: Missing = "pairwise",
     n_obs: int | None = None,
     labels: Mapping[str, str] | None = None,
+    flip: Iterable[str] | str = (),
 ) -> Hierarchy:
     """Fit 1 to `k_max` factors and link the levels by their score correlations.
 
@@ -369,6 +391,8 @@ def ackwards(
         The sample size, if `data` is a matrix.
     labels
         Factor names by id, as for `Hierarchy.with_labels`.
+    flip
+        Ids of the factors whose poles are swapped, as for `Hierarchy.with_flipped`.
 
     Examples
     --------
@@ -380,4 +404,4 @@ def ackwards(
     sample = SampleSpec(as_source(data, n_obs), cor, missing)
     result = Computer()(HierarchySpec(sample, k_max, method, rotation))
     warn_all(result.cautions)
-    return result.with_labels(labels) if labels else result
+    return result.with_labels(labels or {}).with_flipped(flip)

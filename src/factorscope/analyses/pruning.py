@@ -51,7 +51,7 @@ class PruningSpec(Spec["Pruning"]):
     def compute(self, computer: Computer) -> "Pruning":
         """Find the chains and decide which of their members stay."""
         hierarchy = computer(self.hierarchy)
-        tree = hierarchy.tree
+        tree = hierarchy.tree.signed(hierarchy.signs)  # As fitted: a flip moves no chain.
         # Common-factor scores are indeterminate, so their loadings must agree as well.
         min_phi = -1.0 if self.hierarchy.method == "pca" else 0.95
         paths = find_chains(tree, self.threshold, self.criterion == "direct", min_phi)

@@ -1,6 +1,6 @@
 """Which factors come back in independent halves of the data (Everett 1983)."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import ClassVar
@@ -90,10 +90,10 @@ class ComparabilitySpec(Spec["Comparability"]):
         # Levels are fitted independently, so a deeper run that is done already holds this one.
         deepest = min(MAX_LEVELS, len(self.sample.data.labels))
         for k in range(self.hierarchy.k_max + 1, deepest + 1):
-            deeper = computer.peek(_Splits(replace(self.hierarchy, k_max=k, names=()), self.seed))
+            deeper = computer.peek(_Splits(replace(self.hierarchy.plain, k_max=k), self.seed))
             if deeper is not None and len(deeper) >= self.n_splits:
                 return deeper
-        return computer(_Splits(self.hierarchy.unnamed, self.seed))
+        return computer(_Splits(self.hierarchy.plain, self.seed))
 
 
 @dataclass(frozen=True)
@@ -318,6 +318,7 @@ def comparability(
     missing: Missing = "pairwise",
     seed: int = 0,
     labels: Mapping[str, str] | None = None,
+    flip: Iterable[str] | str = (),
 ) -> Comparability:
     """Fit every level in both halves of many random splits and compare the factors.
 
@@ -331,7 +332,7 @@ def comparability(
         The number of random splits.
     by
         A column name, or one value per row, whose two groups replace the random halves.
-    method, rotation, cor, missing, labels
+    method, rotation, cor, missing, labels, flip
         As in `ackwards`.
     seed
         Split i depends only on this and on i.
@@ -346,6 +347,6 @@ def comparability(
     sample = SampleSpec(source, cor, missing)
     computer = Computer()
     hierarchy = computer(HierarchySpec(sample, k_max, method, rotation)).with_labels(labels or {})
-    result = computer(ComparabilitySpec(hierarchy.spec, n_splits, column, seed))
+    result = computer(ComparabilitySpec(hierarchy.with_flipped(flip).spec, n_splits, column, seed))
     warn_all(result.cautions)
     return result

@@ -67,9 +67,11 @@ class StabilitySpec(Spec[Stability]):
         return {"self": self.reference, **given}
 
     def steps(self, computer: Computer) -> Steps[Stability]:
-        reference = (
-            self.reference if isinstance(self.reference, EfaSpec) else self.reference.unnamed
-        )
+        reference = self.reference
+        if isinstance(reference, HierarchySpec):
+            # Names change no number, and neither do flips at the levels above.
+            own = tuple(f for f in reference.flip if f.startswith(f"m{reference.k_max}f"))
+            reference = replace(reference.plain, flip=own)
         study = computer(StudySpec(reference, self.cluster, self.strata, self.anchors, self.seed))
         shown, result = 0.0, None
         for share, draws in computer.draw(study.replicates, self.n_boot, "Resamples"):

@@ -16,9 +16,10 @@ from factorscope.charts.tree_layout import label_spots, place
 from factorscope.charts.tree_marks import tree_template
 from factorscope.core.linalg import Array
 from factorscope.errors import check_share, check_whole, plural
-from factorscope.text import decimal, shorten, text_width
+from factorscope.text import decimal, distinct_labels, shorten, text_width
 
 _LEFT = 78  # Room for the level captions.
+_ROOM = (510, 320)  # The width and height that the factors have beside the factor card.
 _LABEL_FROM = 0.2  # Weaker edges are too many to label; their tooltip gives the value.
 
 
@@ -65,7 +66,8 @@ def tree_figure(
     adjacent = (tree.level[:, None] == tree.level - 1) & shown[:, None] & shown
     routes = place(tree.level, parent, np.where(adjacent, tree.r**2, 0)) if parent else {}
 
-    lines = {j: _name_lines(hierarchy.names.get(ids[j], "")) for j in parent}
+    top_items = _top_item_lines(hierarchy, _across(routes))
+    lines = {j: _name_lines(hierarchy.names.get(ids[j], "")) or top_items[j] for j in parent}
     grid = _grid(list(lines.values()), routes, list(range(k_min, hierarchy.k_max + 1)))
     if intervals is not None:
         grid = replace(grid, drop=64)
@@ -128,12 +130,35 @@ def _name_lines(name: str) -> list[str]:
     return [*lines[:2], shorten(" ".join(lines[2:]), 18)] if len(lines) > 2 else lines
 
 
+def _top_item_lines(hierarchy: Hierarchy, across: float) -> list[list[str]]:
+    """Return each factor's largest salient items, with their signs, as one or two lines."""
+    room = int(np.clip((_ROOM[0] / across - 14) / CHARACTER_WIDTH, 10, 18))  # In characters.
+    items = hierarchy.sample.items
+    are_short = max(map(len, items)) <= room // 2 - 1
+    labels = distinct_labels(items, max(room, 12))
+    lines = []
+    for loadings in hierarchy.tree.loadings.T:
+        first, *others = np.argsort(-np.abs(loadings), kind="stable")[:3]
+        top = [first, *(i for i in others if abs(loadings[i]) >= 0.3)]
+        signed = [f"−{labels[i]}" if loadings[i] < 0 else labels[i] for i in top]
+        if are_short:
+            lines.append([" ".join(signed if len(" ".join(signed)) <= room else signed[:2])])
+        else:
+            lines.append(signed[:2])
+    return lines
+
+
+def _across(routes: dict[int, list[float]]) -> float:
+    """Return the tree's width, in factors."""
+    return max((max(route) for route in routes.values()), default=0) + 1
+
+
 def _grid(names: list[list[str]], routes: dict[int, list[float]], levels: list[int]) -> _Grid:
-    width = max([52, *(text_width(line) * CHARACTER_WIDTH + 12 for n in names for line in n)])
-    across = max((max(route) for route in routes.values()), default=0) + 1
-    gap = float(np.clip(620 / across - width, 14, 70))
-    height = 24 + 12 * max(map(len, names), default=0)
-    return _Grid(round(width), height, round(width + gap), 42, levels)
+    width = max([52, *(text_width(line) * CHARACTER_WIDTH + 6 for n in names for line in n)])
+    gap = float(np.clip(_ROOM[0] / _across(routes) - width, 8, 70))
+    height = 20 + 12 * max(map(len, names), default=0)
+    drop = np.clip((_ROOM[1] - height * len(levels)) / max(len(levels) - 1, 1), 26, 42)
+    return _Grid(round(width), height, round(width + gap), round(drop), levels)
 
 
 def _box(x: float, y: float, width: float, height: float) -> dict[str, float]:

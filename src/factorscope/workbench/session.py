@@ -17,9 +17,10 @@ from factorscope.data.source import DataLike
 from factorscope.errors import DataError, check_choice, suggestion
 from factorscope.export.findings import Finding, Findings
 from factorscope.workbench import storage
-from factorscope.workbench.following import followed
+from factorscope.workbench.following import closest, with_loadings
 from factorscope.workbench.part import PanelPart, Part, Values
 from factorscope.workbench.parts.catalogue import PANELS
+from factorscope.workbench.parts.factors import Factors
 from factorscope.workbench.parts.shared import Shared
 from factorscope.workbench.recipe import RECODING
 from factorscope.workbench.runtime.readers import Reader, WaitingReader
@@ -61,8 +62,8 @@ class Session:
         self.listeners: list[Callable[[], None]] = []  # Called after each change of settings.
         self.is_loading = False  # While many settings arrive at once, none may imply another.
         self._held = 0
-        self._frames: dict[str, HierarchySpec] = {}  # Whose factors a setting's ids mean.
-        kinds: list[type[Part]] = [Shared, *PANELS.values(), *extra_parts]
+        self._frames: dict[str, HierarchySpec] = {}  # Whose factor `selected` means.
+        kinds: list[type[Part]] = [Shared, Factors, *PANELS.values(), *extra_parts]
         self._parts = {kind: kind(self) for kind in kinds}
         self.shared = self.part(Shared)
         self.panels: dict[str, PanelPart] = {title: self.part(PANELS[title]) for title in panels}
@@ -114,7 +115,8 @@ class Session:
             except BaseException:
                 self.restore(before)
                 raise
-            self._frames |= dict.fromkeys(filter(self._holds_ids, values), self.shared.frame)
+            if "selected" in values:
+                self._frames["selected"] = self.shared.frame
 
     @contextmanager
     def together(self) -> Iterator[None]:
@@ -143,8 +145,10 @@ class Session:
 
     def settings_json(self) -> bytes:
         """Return the settings, names, designs and pinned models, without any data."""
-        self.follow_factors(self.waiting)
-        return storage.dump(self.snapshot().values, list(self.shared.data.labels))
+        self.follow_selection(self.waiting)
+        values = self.snapshot().values
+        values["marks"] = with_loadings(values["marks"], self.waiting)
+        return storage.dump(values, list(self.shared.data.labels))
 
     def load_settings(self, source: str | PathLike[str] | bytes) -> None:
         """Apply saved settings: all of them or, if one is wrong, none."""
@@ -185,17 +189,17 @@ class Session:
         for part in self._parts.values():
             part.data_changed(same_items)
 
-    def follow_factors(self, read: Reader) -> None:
-        """Move the selection, the names and manual pruning to their factors' present ids."""
-        now = self.shared.frame
-        for name, frame in list(self._frames.items()):
-            part = self._owners[name]
-            if frame != now and (ids := getattr(part, name)):
-                moved = followed(ids, frame, now, read)
-                with self.together():
-                    if self._frames[name] is frame:  # Another thread may have been first.
-                        setattr(part, name, moved)
-                        self._frames[name] = now
+    def follow_selection(self, read: Reader) -> None:
+        """Move the selection to its factor's present id. Listeners are not told: no user did it."""
+        selected, frame, now = self.shared.selected, self._frames.get("selected"), self.shared.frame
+        if selected is None or frame is None or frame == now:
+            return
+        moved = closest(selected, frame, now, read)
+        with self.lock:
+            if self._frames.get("selected") is frame:  # Another thread may have been first.
+                self._held += 1
+                self.shared.selected, self._frames["selected"] = moved, now
+                self._held -= 1
 
     def _expose(self, part: Part) -> None:
         for name in part.settings():
@@ -213,9 +217,6 @@ class Session:
     def _no_such_setting(self, name: str) -> str:
         return f"There is no setting {name!r}.{suggestion(name, self._setters)}"
 
-    def _holds_ids(self, name: str) -> bool:
-        return name in self._owners and getattr(type(self._owners[name]), name).by_factor
-
     @contextmanager
     def _loading(self) -> Iterator[None]:
         with self.together():
@@ -226,7 +227,7 @@ class Session:
                 self.is_loading = before
 
     def _changed(self, change: traitlets.Bunch) -> None:
-        if self._holds_ids(change.name):
+        if change.name == "selected":
             self._frames[change.name] = self.shared.frame
         self._tell_listeners()
 

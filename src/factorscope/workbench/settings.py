@@ -26,8 +26,6 @@ class Setting(traitlets.TraitType[T, Any]):
         One line, which is also the control's tooltip.
     stored
         Whether it goes into a settings file. Data and subjects' ids must not.
-    by_factor
-        Whether it holds factor ids, which move with their factors.
     to_json, from_json
         Conversions for a value that JSON cannot hold.
     """
@@ -39,12 +37,11 @@ class Setting(traitlets.TraitType[T, Any]):
         help: str,
         *,
         stored: bool = True,
-        by_factor: bool = False,
         to_json: Callable[[Any], object] = lambda value: value,
         from_json: Callable[[Any], object] = lambda value: value,
     ) -> None:
         super().__init__(default, allow_none=default is None, help=help)
-        self._check, self.stored, self.by_factor = check, stored, by_factor
+        self._check, self.stored = check, stored
         self.to_json, self.from_json = to_json, from_json
 
     def checked(self, value: object) -> T | None:

@@ -2,16 +2,19 @@
 
 import json
 from collections.abc import Callable
+from typing import Any
 
 from factorscope.errors import DataError, listing
 from factorscope.models.measurement import marked_factors
 from factorscope.models.syntax import quoted, read
 from factorscope.workbench.part import Part, Values
 from factorscope.workbench.parts.catalogue import PANELS
+from factorscope.workbench.parts.factors import Factors
 from factorscope.workbench.parts.shared import Shared
+from factorscope.workbench.settings import check_factor, check_factors
 
 FORMAT, VERSION = "factorscope-settings", 2
-_PARTS: list[type[Part]] = [Shared, *PANELS.values()]
+_PARTS: list[type[Part]] = [Shared, Factors, *PANELS.values()]
 _STORED = {
     name: setting for part in _PARTS for name, setting in part.settings().items() if setting.stored
 }
@@ -58,7 +61,12 @@ def parse(content: bytes, columns: list[str]) -> Values:
         raise DataError(f"The settings file is damaged: {error!r}.") from None
 
 
-def _checked(name: str, value: object) -> object:
+def _checked(name: str, value: Any) -> object:
+    # Version 1 has no loadings: its ids mean the factors under the file's own settings.
+    if name == "names":
+        return {check_factor(name, factor): text for factor, text in dict(value).items()}
+    if name == "manual":
+        return check_factors(name, value)
     if name not in _STORED:
         raise DataError(f"The file has the unknown setting {name!r}.")
     setting = _STORED[name]
@@ -74,6 +82,8 @@ def _from_version_1(values: Values) -> Values:
     """
     implied: Values = {
         "id": None,
+        "marks": [],
+        "own_order": False,
         "scale": None,
         "sample_size": None,
         "rest_is_real": None,

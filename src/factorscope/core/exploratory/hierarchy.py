@@ -1,6 +1,6 @@
 """Bass-ackwards hierarchies. All levels stand side by side: columns m1f1, m2f1, m2f2, ..."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -40,6 +40,17 @@ class Tree:
     @property
     def k_max(self) -> int:
         return len(self.converged)
+
+    def signed(self, sign: Array) -> "Tree":
+        """Return the tree with each factor multiplied by its `sign`."""
+        both = np.outer(sign, sign)
+        return replace(
+            self,
+            loadings=self.loadings * sign,
+            weights=self.weights * sign,
+            r=self.r * both,
+            phi=self.phi * both,
+        )
 
     def down_to(self, k: int) -> "Tree":
         """Return the first k levels."""

@@ -8,6 +8,7 @@ from factorscope.errors import plural
 from factorscope.export.html import text_table
 from factorscope.text import decimal
 from factorscope.workbench.panels.panel import Panel
+from factorscope.workbench.parts.factors import Factors
 from factorscope.workbench.parts.hierarchy import HierarchyPart
 from factorscope.workbench.parts.replication import ReplicationPart
 from factorscope.workbench.runtime.readers import Reader
@@ -42,14 +43,13 @@ class HierarchyPanel(Panel):
             slider(part, "conf", "Confidence", 0.8, 0.99, 0.01),
         )
         self._table = html("table")
-        controls.append(self._bootstrap)
-        super().__init__(
-            controls, column(row(self._chart, self._card.widget, style="split"), self._table)
-        )
+        self._resampling = column(self._bootstrap, self._table, style="resampling")
+        tree = column(self._chart, self._resampling, style="tree")
+        super().__init__(controls, row(tree, self._card.widget, style="beside-card"))
 
     def draw(self, read: Reader) -> str:
         part = self._part
-        self._bootstrap.layout.display = None if part.bootstrap else "none"
+        self._resampling.layout.display = None if part.bootstrap else "none"
         pruning, intervals = part.pruning(read), part.intervals_if_any(read)
         self._chart.show(self._figure(read, pruning, intervals))
         self._card.draw(read, pruning, part.session.part(ReplicationPart).if_finished(read))
@@ -57,11 +57,18 @@ class HierarchyPanel(Panel):
         notes = [] if intervals is None else intervals.notes
         if part.bootstrap and not part.shared.has_rows:
             notes = ["The bootstrap needs the responses."]
-        self.notes = [*pruning.notes, *notes]
+        self.notes = [*self._waiting_notes(read), *pruning.notes, *notes]
         return (
             "Each row is a separate solution and each line a correlation between scores. "
             f"In {plural(len(pruning.paths), 'chain')} of near-identical ones, {pruning.verdict}."
         )
+
+    def _waiting_notes(self, read: Reader) -> list[str]:
+        fitted = self._part.shared.plain_hierarchy(read)
+        marks = self._part.session.part(Factors).marks
+        if deeper := [str(mark) for mark in marks if mark.level > fitted.k_max]:
+            return [f"Kept for levels below those shown: {', '.join(deeper)}."]
+        return []
 
     def figure(self, read: Reader) -> Figure:
         return self._figure(read, self._part.pruning(read), self._part.intervals_if_any(read))

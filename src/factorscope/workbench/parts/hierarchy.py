@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from factorscope.analyses.edge_intervals import EdgeIntervals, EdgeIntervalsSpec
+from factorscope.analyses.edge_intervals import EdgeIntervals, EdgeIntervalsSpec, signed_draws
 from factorscope.analyses.hierarchy import HierarchySpec
 from factorscope.analyses.pruning import CRITERIA, Pruning, PruningSpec
 from factorscope.analyses.spec import Computer, Spec
@@ -13,11 +13,11 @@ from factorscope.errors import check_share
 from factorscope.export.findings import Finding
 from factorscope.workbench.part import PanelPart, Values, reads
 from factorscope.workbench.parts import shared_settings
+from factorscope.workbench.parts.factors import Factors
 from factorscope.workbench.parts.replication import ReplicationPart
 from factorscope.workbench.runtime.readers import Pending, Reader
 from factorscope.workbench.settings import (
     Setting,
-    check_factors,
     choice_setting,
     flag_setting,
     share_setting,
@@ -35,12 +35,11 @@ class HierarchyPart(PanelPart):
         0.9, "Factors at different levels that correlate this much are redundant."
     )
     criterion = choice_setting(
-        "direct", CRITERIA, "Compare with the chain's bottom or with the parent."
+        "direct",
+        CRITERIA,
+        "Direct compares each factor with the deepest of its chain; adjacent, with the next.",
     )
     hide_pruned = flag_setting("Show only the factors that are kept.")
-    manual: Setting[tuple[str, ...]] = Setting(
-        (), check_factors, "Factors pruned by hand.", by_factor=True
-    )
     bootstrap = flag_setting("Resample the rows to put an interval on each edge.")
     conf = Setting(0.95, partial(check_share, ends=False), "The confidence level of each interval.")
 
@@ -48,7 +47,7 @@ class HierarchyPart(PanelPart):
     def pruning(self, read: Reader) -> Pruning:
         """The hierarchy's redundant factors."""
         fitted = self.shared.hierarchy(read)
-        manual = tuple(factor for factor in self.manual if factor in fitted.factors)
+        manual = self.session.part(Factors).manual(read, self.shared.plain_hierarchy(read))
         # Pruning takes less time than a round trip through the worker.
         return Computer(fitted)(PruningSpec(fitted.spec, self.redundancy, self.criterion, manual))
 
@@ -56,10 +55,10 @@ class HierarchyPart(PanelPart):
     def edge_intervals(self, read: Reader) -> EdgeIntervals:
         """Bootstrap intervals for the hierarchy's edges, from the resamples so far."""
         fitted = self.shared.hierarchy(read)
-        # Names, confidence and threshold change no draw, so their controls restart nothing.
-        draws = EdgeIntervalsSpec(fitted.spec.unnamed, self.shared.n_boot, seed=self.shared.seed)
+        # Names, flips, confidence and threshold need no new draw, so they restart nothing.
+        draws = EdgeIntervalsSpec(fitted.spec.plain, self.shared.n_boot, seed=self.shared.seed)
         spec = replace(draws, hierarchy=fitted.spec, conf=self.conf, threshold=self.redundancy)
-        return replace(read.so_far(draws), spec=spec, hierarchy=fitted)
+        return EdgeIntervals(spec, fitted, signed_draws(read.so_far(draws).draws, fitted))
 
     def intervals_if_any(self, read: Reader) -> EdgeIntervals | None:
         """The intervals, if the bootstrap is switched on and has begun."""
@@ -82,10 +81,6 @@ class HierarchyPart(PanelPart):
         has_edges = self.shared.levels(read)[1] > 1
         if has_edges and (intervals := self.intervals_if_any(read)) is not None:
             yield Finding(intervals, self._edges_view(read))
-
-    def data_changed(self, same_items: bool) -> None:
-        if not same_items:
-            self.manual = ()
 
     @classmethod
     def settings_for(cls, spec: Spec[Any]) -> Values | None:

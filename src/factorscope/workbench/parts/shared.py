@@ -1,4 +1,4 @@
-"""What all panels share: the data, the correlations, the tree's depth, the selection and names."""
+"""What all panels share: the data, the correlations, the tree's depth, and the selection."""
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -10,7 +10,6 @@ from factorscope.analyses.options import Cor, Method, ModelMissing
 from factorscope.analyses.preparation import SampleSpec
 from factorscope.analyses.sample import CORRELATIONS, METHODS, MISSING
 from factorscope.analyses.spec import Computer, Spec
-from factorscope.characters import printable
 from factorscope.data.correlations import Correlations
 from factorscope.data.dataset import Dataset
 from factorscope.data.source import DataLike, Source, as_source
@@ -19,6 +18,7 @@ from factorscope.reading.recoding import IdLike
 from factorscope.workbench.data_file import DataFile, file_behind
 from factorscope.workbench.part import Part, action, reads, writes
 from factorscope.workbench.parts import depth
+from factorscope.workbench.parts.factors import Factors
 from factorscope.workbench.recipe import (
     RECODING,
     Codes,
@@ -47,10 +47,6 @@ from factorscope.workbench.settings import (
 def _source_setting(help: str) -> Setting[Source]:
     unset: Any = None  # Only until the session has opened its data.
     return Setting(unset, lambda _, value: as_source(value), help, stored=False)
-
-
-def _check_names(name: str, value: Mapping[str, object]) -> dict[str, str]:
-    return {check_factor(name, f): printable(str(text)) for f, text in dict(value).items() if text}
 
 
 class Shared(Part):
@@ -93,10 +89,7 @@ class Shared(Part):
     seed = count_setting(0, "The same seed gives the same random draws.", 0, MAX_SEED)
     n_boot = count_setting(500, "How many times the rows are resampled.")
     selected: Setting[str | None] = Setting(
-        None, check_factor, "The factor whose details are shown.", by_factor=True
-    )
-    names: Setting[dict[str, str]] = Setting(
-        {}, _check_names, "Factor names by id. Assign a new dict to change them.", by_factor=True
+        None, check_factor, "The factor whose details are shown."
     )
 
     # The data
@@ -188,7 +181,7 @@ class Shared(Part):
 
     def data_changed(self, same_items: bool) -> None:
         if not same_items:
-            self.selected, self.names = None, {}
+            self.selected = None
         if self.k_range:
             self.k_range = [min(k, max(len(self.data.labels), 1)) for k in self.k_range]
 
@@ -270,19 +263,22 @@ class Shared(Part):
 
     @reads("hierarchy")
     def hierarchy(self, read: Reader) -> Hierarchy:
-        """The hierarchy down to the end of `k_range`, with the factor names."""
-        return self.named(read.result(self.tree_spec(self.levels(read)[1])), read)
+        """The hierarchy down to the end of `k_range`, with the names and flips."""
+        return self.named(self.plain_hierarchy(read), read)
+
+    def plain_hierarchy(self, read: Reader) -> Hierarchy:
+        """The hierarchy as fitted."""
+        return read.result(self.tree_spec(self.levels(read)[1]))
 
     def named(self, fitted: Hierarchy, read: Reader) -> Hierarchy:
-        """Give a hierarchy the names of those factors that it has."""
-        self.session.follow_factors(read)
-        names = {factor: name for factor, name in self.names.items() if factor in fitted.factors}
-        return fitted.with_labels(names) if names else fitted
+        """Give a hierarchy the names and flips of those factors that it has."""
+        self.session.follow_selection(read)
+        return self.session.part(Factors).applied(fitted, read)
 
     def factor_titles(self, read: Reader) -> dict[str, str]:
         """Each factor's id, followed by its name if it has one."""
-        factors = self.hierarchy(read).factors
-        return {f: f"{f} {self.names.get(f, '')}".strip() for f in factors}
+        hierarchy = self.hierarchy(read)
+        return {f: f"{f} {hierarchy.names.get(f, '')}".strip() for f in hierarchy.factors}
 
     def choices(self, read: Reader, titles: Collection[str]) -> list[str]:
         """Say what was chosen for the user in the findings of these panels."""

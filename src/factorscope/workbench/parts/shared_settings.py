@@ -16,6 +16,7 @@ def of_hierarchy(spec: HierarchySpec) -> Values:
         "method": spec.method,
         "rotation": spec.rotation,
         "names": dict(spec.names),
+        "flipped": spec.flip,
     }
 
 
