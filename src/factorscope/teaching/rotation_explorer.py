@@ -41,7 +41,7 @@ class RotationExplorer(traitlets.HasTraits):
             slider(self, "angle", "Angle", -90, 90, 0.5),
             button("Find varimax", "Turn to the highest criterion.", self.find_varimax),
         )
-        views = row(self._plane, self._plot, self._table, style="views")
+        views = row(self._plane, self._plot, self._table, style="turning")
         self.widget = column(
             Styles(), row(self._lead, style="opening"), controls, views, style="workbench"
         )
