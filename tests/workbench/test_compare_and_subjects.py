@@ -80,3 +80,10 @@ def test_long_ids_stay_distinct_and_the_found_one_is_marked():
         assert len(set(names)) == 6
         assert [name[-3:] for name in names if name.startswith("►")] == [table.index[50][-3:]]
     assert figures["overview"].data["found"][0]["rank"] == result.summary("F1")["rank"].iloc[50]
+
+
+@pytest.mark.parametrize("option", ["cluster", "strata"])
+def test_a_script_can_rebuild_the_groups_of_blank_rows(option):
+    session = Session(fs.datasets.bfi(), k_range=(1, 1), n_boot=20, **{option: "education"})
+    data = session.get("stability").spec.sample.data
+    assert eval(data.origin, {"fs": fs}).extra.equals(data.extra)

@@ -20,7 +20,7 @@ from factorscope.text import decimal, distinct_labels
 _Ranked = TypeVar("_Ranked", pd.Index, Array)
 
 WINDOW = 16
-_ROW = 13  # So that a window fits a panel.
+_ROW = 14  # So that a window fits a panel.
 _MOST_DRAWN, _MOST_BINS = 200, 24
 
 

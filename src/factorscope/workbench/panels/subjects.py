@@ -102,11 +102,13 @@ class SubjectsPanel(Panel):
             if all(name.startswith("row ") for name in self._names):
                 note += f' These data have no ids: ask for a row, such as "{self._names[0]}".'
             self.notes.insert(0, note)
+        verdict = result.verdict(part.factor(read))
+        if found:
+            return f"{found} ({verdict})."
         return (
             f"{unsure:,} of {len(self._ranked):,} subjects are in the top {part.top_share:.0%} in"
-            f" some resamples and not in others ({result.verdict(part.factor(read))}); drag"
-            f" across the scores to look closer. {found}"
-        ).strip()
+            f" some resamples and not in others ({verdict}); drag across the scores to look closer."
+        )
 
     def figure(self, read: Reader) -> Figure:
         return self._views(read, self._part.stability(read)).figures["overview"]
@@ -186,10 +188,13 @@ class _ViewsSpec(Spec[_Views]):
         return _Views(figures, table.index, names, unsure, self._sentence(table.loc[found]))
 
     def _sentence(self, found: pd.DataFrame) -> str:
-        if len(found) != 1:
-            return f"The {len(found)} subjects found are marked ◆ and ►." if len(found) else ""
+        if found.empty:
+            return "Nobody that was found has a score under these settings" if self.found else ""
+        if len(found) > 1:
+            return f"The {len(found)} subjects found are marked ◆ in Scores, and ► in the others"
         name, one = subject_names(self.result, found.index)[0], found.iloc[0]
         return (
             f"◆ {name} has rank {one['rank']:,.0f} (95% interval {one.rank_lo:,.0f} to"
-            f" {one.rank_hi:,.0f}), and is in the top in {one.top_freq:.0%} of resamples."
+            f" {one.rank_hi:,.0f}), and is in the top {self.top:.0%} in {one.top_freq:.0%} of"
+            " resamples"
         )

@@ -2,12 +2,10 @@
 
 from dataclasses import dataclass, replace
 
-import numpy as np
-import pandas as pd
-
 from factorscope.analyses.spec import Computer, Spec
 from factorscope.data.dataset import Dataset
 from factorscope.errors import plural
+from factorscope.reading.recoding import rests_on_saved_table
 
 
 @dataclass(frozen=True)
@@ -38,17 +36,26 @@ class RegroupedSpec(Spec[Regrouped]):
             return Regrouped(
                 self.data.where(~blank), self.cluster, self.strata, f"Left out: {rows}."
             )
-        cluster, strata, filled, treatment = self.cluster, self.strata, {}, []
+        cluster, strata, treatment = self.cluster, self.strata, []
+        filled, code = {}, []  # The new columns, and how an exported script makes them.
         if cluster in holed:
-            codes = pd.factorize(extra[cluster])[0]
-            codes[codes < 0] = codes.max() + 1 + np.arange((codes < 0).sum())
+            column, text = extra[cluster], f"given.extra[{cluster!r}]"
             cluster = f"{cluster} (blanks alone)"
-            filled[cluster] = codes
+            # Blanks have the code -1, and each goes one further down.
+            filled[cluster] = column.factorize()[0] - column.isna() * column.isna().cumsum()
+            code += [f"{cluster!r}: {text}.factorize()[0] - {text}.isna() * {text}.isna().cumsum()"]
             treatment.append("each is its own cluster")
         if strata in holed:
-            codes = pd.factorize(extra[strata], use_na_sentinel=False)[0]
+            column, text = extra[strata], f"given.extra[{strata!r}]"
             strata = f"{strata} (blanks together)"
-            filled[strata] = codes
+            filled[strata] = column.factorize()[0]
+            code += [f"{strata!r}: {text}.factorize()[0]"]
             treatment.append("they form a stratum")
-        data = replace(self.data, extra=extra.assign(**filled), origin=None)
+        origin = None
+        if not rests_on_saved_table(self.data):
+            origin = (
+                f"fs.Dataset((given := {self.data.origin}).responses, labels=given.labels,"
+                f" extra=given.extra.assign(**{{{', '.join(code)}}}))"
+            )
+        data = replace(self.data, extra=extra.assign(**filled), origin=origin)
         return Regrouped(data, cluster, strata, f"Kept: {rows}; {', and '.join(treatment)}.")
