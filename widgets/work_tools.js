@@ -4,17 +4,15 @@ const SLIDERS = ".noUi-target, input[type=range]";
 // These have an undo of their own.
 const EDITORS = "textarea, input:not([type=checkbox], [type=radio], [type=range], [type=file]), [contenteditable=true], .fs-grid";
 
-function watchGestures(model, isInside, signal) {
-  let held = null;
-  const hold = (kind) => {
-    if (held !== kind) model.send({ do: kind ? "begin" : "end" });
-    held = kind;
+function watchDrags(model, isInside, signal) {
+  let isDragging = false;
+  const report = (now) => {
+    if (now !== isDragging) model.send({ do: now ? "begin" : "end" });
+    isDragging = now;
   };
   const on = (type, act) => window.addEventListener(type, act, { capture: true, signal });
-  on("pointerdown", ({ target }) => isInside(target) && target.closest(SLIDERS) && hold("drag"));
-  for (const type of ["pointerup", "pointercancel"]) on(type, () => held === "drag" && hold(null));
-  on("input", ({ target }) => isInside(target) && target.matches("textarea") && hold("typing"));
-  on("focusout", () => held === "typing" && hold(null));
+  on("pointerdown", ({ target }) => report(isInside(target) && Boolean(target.closest(SLIDERS))));
+  for (const type of ["pointerup", "pointercancel"]) on(type, () => report(false));
 }
 
 function watchKeys(model, isInside, signal) {
@@ -66,7 +64,7 @@ function render({ model, el, signal }) {
   signal.addEventListener("abort", () => shown.disconnect());
 
   const isInside = (node) => Boolean(el.closest(".fs-workbench")?.contains(node));
-  watchGestures(model, isInside, signal);
+  watchDrags(model, isInside, signal);
   watchKeys(model, isInside, signal);
   el.classList.add("fs-work-tools");
   el.append(kept, sheet, undo, redo);

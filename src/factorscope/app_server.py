@@ -20,7 +20,7 @@ class TabKernels(AsyncMappingKernelManager):
     """Ends a kernel once its page has gone. The page's own farewell often does not arrive."""
 
     def notify_disconnect(self, kernel_id: str) -> None:
-        super().notify_disconnect(kernel_id)  # type: ignore[no-untyped-call]
+        super().notify_disconnect(kernel_id)
         IOLoop.current().call_later(_RECONNECT_SECONDS, self._end_if_alone, kernel_id)
 
     async def _end_if_alone(self, kernel_id: str) -> None:

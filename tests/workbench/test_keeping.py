@@ -34,7 +34,7 @@ def test_work_comes_back_and_a_start_writes_nothing(files):
     kept = keeper.path.read_bytes()
     assert b"61617" not in kept
     again, steps, keeper = start(files, seed=9)
-    assert again.get("hierarchy").labels["m2f1"] == "Order"
+    assert again.get("names") == {"m2f1": "Order"}
     assert (again.get("reverse"), again.get("seed")) == (("A1",), 9)
     assert keeper.notice.label == "Work restored"
     assert not steps.can_undo
@@ -77,7 +77,7 @@ def test_two_windows_lose_nothing(files):
     assert (seeds, keeper.notice.label) == ({1, 2}, "Open twice")
 
 
-def test_a_gesture_is_one_step_and_moving_names_is_none(files):
+def test_a_gesture_is_one_step(files):
     session, steps, _ = start(files, k_range=(1, 4), names={"m4f3": "Third", "m2f1": "First"})
     steps.begin_gesture()
     for seed in (1, 2, 3):
@@ -121,3 +121,24 @@ def test_answer_words_keep_other_choices_and_stay_with_their_file(bfi, tmp_path)
     steps.undo()
     steps.undo()
     assert session.get("data").responses.equals(before)
+
+
+def test_a_hand_made_q_and_a_draft_are_undone_and_kept(files):
+    def explore():
+        return fs.explore(fs.read(files / "mine.csv"), k_range=(1, 2), keep=files / "kept.json")
+
+    wb = explore()
+    wb.q_scores = wb.hierarchy.level_loadings(2).abs()
+    q = wb.q.copy()
+    q.iloc[0, :] = 1
+    wb.q = q
+    wb.syntax_draft = "A =~ A1 + A2 + A3"
+    wb.soft_anchor = 0.5
+    wb.syntax_draft = ""
+    assert not wb.q.equals(q)
+    wb.undo()
+    wb.undo()
+    for bench in (wb, explore()):
+        assert bench.q.equals(q)
+        assert bench.syntax_draft == "A =~ A1 + A2 + A3"
+        bench.close()

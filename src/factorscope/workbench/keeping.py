@@ -49,6 +49,7 @@ class Keeper:
     ) -> None:
         self._session, self._history = session, history
         self._fresh = session.snapshot()
+        self._original = session.shared.original
         self._key = self._first_key = self._data_key()
         place = Path(keep).expanduser().resolve()
         if place.is_dir():
@@ -142,7 +143,10 @@ class Keeper:
     def _changed(self) -> None:
         if self._is_loading:
             return
-        if (key := self._data_key()) != self._key:
+        original = self._session.shared.original
+        key = self._key if original is self._original else self._data_key()
+        self._original = original
+        if key != self._key:
             self._key = key
             self._bring_back({})
         elif not self._is_blocked and (content := self._content()) != self._current:

@@ -3,7 +3,7 @@
 {
   // Only the cell as the command wrote it. Code that anybody has edited never runs unasked.
   const opening =
-    /^import factorscope as fs\n\ndata = fs\.(datasets\.bfi\(\)|read\('[^'\\\n]*'\))\nwb = fs\.explore\(data(, keep=("[^"\\\n]*"|'[^'\\\n]*'))?\)\nwb$/;
+    /^import factorscope as fs\n\ndata = fs\.(datasets\.bfi\(\)|read\('[^'\\\n]*'\))\nwb = fs\.explore\(data(, keep='factorscope-[^'\\\n/]*\.settings\.json')?\)\nwb$/;
   const seen = new WeakSet();
 
   // JupyterLab routes an update only to outputs that this page saw being made.
