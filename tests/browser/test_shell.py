@@ -33,7 +33,7 @@ def test_the_shell_keeps_its_keys_and_its_height(notebook):
     assert height <= 105
     assert bench.find(".fs-panel").bounding_box()["height"] <= 470
 
-    bench.press(bench.chart("retention").locator(".role-axis-label text", has_text="4").first)
+    bench.press(bench.chart("retention").locator("[aria-label^='X-axis'] text", has_text="4").first)
     eventually(lambda: nb.python("wb.k_range") == [1, 4])
     keys.press("m")  # With the focus on a chart.
 
@@ -72,7 +72,6 @@ def test_the_menus_open_in_the_app(browser, tmp_path):
         bench = Bench(page, page.locator(".fs-workbench")).settle()
         open_menu(bench, "Settings", ".fs-settings")
         open_menu(bench, "Export", ".fs-menu")
-        page.screenshot(path="/tmp/sh_app.png")
         with page.expect_download() as download:
             bench.press(bench.find(".fs-menu").get_by_role("button", name="SVG"))
         assert b"<svg" in download.value.path().read_bytes()
