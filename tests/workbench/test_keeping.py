@@ -142,3 +142,10 @@ def test_a_hand_made_q_and_a_draft_are_undone_and_kept(files):
         assert bench.q.equals(q)
         assert bench.syntax_draft == "A =~ A1 + A2 + A3"
         bench.close()
+
+
+def test_none_takes_back_keys_and_items(files):
+    session = start(files, reverse=["A1"], items=["A1", "A2", "A3"])[0]
+    session.set("reverse", None)
+    session.set("items", None)
+    assert session.get("data").responses.equals(fs.read(files / "mine.csv").responses)

@@ -181,11 +181,13 @@ class Keeper:
     def _restored_notice(self) -> Notice:
         shared = self._session.shared
         names = [mark.name for mark in self._session.get("marks") if mark.name]
+        counts = plural(len(shared.data.labels), "item")
+        if names:
+            counts += f" and {plural(len(names), 'factor name')}"
         return Notice(
             "Work restored",
-            f"Your settings for {shared.data.name} are back, with"
-            f" {plural(len(shared.data.labels), 'item')} and"
-            f" {plural(len(names), 'factor name')}. They are kept in {self.path}.",
+            f"Your settings for {shared.data.name} are back, with {counts}."
+            f" They are kept in {self.path}.",
         )
 
     def _mention_other_data(self) -> None:
