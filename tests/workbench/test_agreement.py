@@ -94,10 +94,10 @@ def test_screen_tables_script_and_settings_agree(tmp_path_factory, chosen):
         Finding(wb.pruning, tree | {"hide_pruned": wb.hide_pruned, "weak": weak}),
         Finding(wb.edge_intervals, tree),
         Finding(wb.efa, {"cut": wb.loading_cut}),
-        Finding(wb.stability, {"top": wb.top_share, "factor": wb.subject_factor}),
         Finding(wb.vbfa, {"tau": wb.pip_threshold}),
         Finding(wb.pefa),
         Finding(wb.comparison),
+        Finding(wb.stability, {"top": wb.top_share, "factor": wb.subject_factor}),
     ]
     if not has_edges:
         screen = [one for one in screen if not isinstance(one.result, fs.EdgeIntervals)]

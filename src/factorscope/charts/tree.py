@@ -19,7 +19,7 @@ from factorscope.errors import check_share, check_whole, plural
 from factorscope.text import decimal, distinct_labels, shorten, text_width
 
 _LEFT = 78  # Room for the level captions.
-_ROOM = (510, 320)  # The width and height that the factors have beside the factor card.
+_ROOM = (510, 306)  # The width and height that the factors have beside the factor card.
 _LABEL_FROM = 0.2  # Weaker edges are too many to label; their tooltip gives the value.
 
 
@@ -154,11 +154,14 @@ def _across(routes: dict[int, list[float]]) -> float:
 
 
 def _grid(names: list[list[str]], routes: dict[int, list[float]], levels: list[int]) -> _Grid:
-    width = max([52, *(text_width(line) * CHARACTER_WIDTH + 6 for n in names for line in n)])
+    widths = [text_width(line) + line.count("…") / 2 for name in names for line in name]
+    width = max(52, max(widths, default=0) * CHARACTER_WIDTH + 6)
     gap = float(np.clip(_ROOM[0] / _across(routes) - width, 8, 70))
     height = 20 + 12 * max(map(len, names), default=0)
-    drop = np.clip((_ROOM[1] - height * len(levels)) / max(len(levels) - 1, 1), 26, 42)
-    return _Grid(round(width), height, round(width + gap), round(drop), levels)
+    drop = (_ROOM[1] - height * len(levels)) / max(len(levels) - 1, 1)
+    if not 18 <= drop <= 42:  # A tree that must scroll anyway gets room for its edges.
+        drop = 42
+    return _Grid(round(width), height, round(width + gap), max(round(drop), 24), levels)
 
 
 def _box(x: float, y: float, width: float, height: float) -> dict[str, float]:

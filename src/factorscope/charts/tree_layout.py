@@ -117,7 +117,8 @@ def label_spots(segments: Array, strength: Array, width: float, height: float) -
 
     A stronger edge never makes way for a weaker one, so raising the edge cut moves no label.
     """
-    along = np.array([0.5, 0.66, 0.34, 0.8, 0.2])
+    clear = (height / 2 + 0.2) / (segments[:, 3:4] - segments[:, 1:2])  # Of the rows at its ends.
+    along = np.clip([0.5, 0.66, 0.34, 0.8, 0.2], clear, 1 - clear)
     x = segments[:, :1] + along * (segments[:, 2:3] - segments[:, :1])
     y = segments[:, 1:2] + along * (segments[:, 3:4] - segments[:, 1:2])
     same_row = segments[:, None, 1] == segments[:, 1]
