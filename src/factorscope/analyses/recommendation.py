@@ -52,7 +52,7 @@ class Candidate:
         return f"one would have {items} of its own loading {decimal(SALIENT)} or more"
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Recommendation:
     """Steps down from the most factors that the criteria allow to the first number that holds."""
 
@@ -61,6 +61,9 @@ class Recommendation:
     allowed: int  # The largest of their suggestions.
     next_is_close: bool  # Whether parallel analysis nearly allowed one more.
     limit: int  # The most factors that may be tried.
+
+    def __repr__(self) -> str:
+        return f"{self.verdict}. {self.reason}"
 
     @cached_property
     def tried(self) -> tuple[Candidate, ...]:
