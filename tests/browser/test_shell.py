@@ -24,7 +24,8 @@ def test_the_shell_keeps_its_keys_and_its_height(notebook):
     )
     bench, keys = nb.bench().settle(), nb.page.keyboard
     nb.page.evaluate("jupyterapp.shell.expandLeft()")
-    bench.settle()
+    bench.settle().root.evaluate("el => el.scrollIntoView()")
+    top = bench.settle().root.bounding_box()["y"]
 
     def shell_height():
         return bench.find(".fs-panel").bounding_box()["y"] - bench.root.bounding_box()["y"]
@@ -36,6 +37,7 @@ def test_the_shell_keeps_its_keys_and_its_height(notebook):
     bench.press(bench.chart("retention").locator("[aria-label^='X-axis'] text", has_text="4").first)
     eventually(lambda: nb.python("wb.k_range") == [1, 4])
     keys.press("m")  # With the focus on a chart.
+    assert bench.settle().root.bounding_box()["y"] == top
 
     open_menu(bench, "Settings", ".fs-settings")
     keys.press("Tab")
