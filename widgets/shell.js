@@ -15,8 +15,9 @@ function render({ el, signal }) {
     // The window hears an event before JupyterLab does.
     addEventListener(type, inside, { capture: true, signal });
   };
+  // On the target itself, since shortcuts match the focused element before its ancestors.
   listen("keydown", (event, bench) =>
-    bench.toggleAttribute("data-lm-suppress-shortcuts", !isForNotebook(event, bench)));
+    event.target.toggleAttribute("data-lm-suppress-shortcuts", !isForNotebook(event, bench)));
   // A click on a chart would otherwise hand the focus, and so the keys, to the cell.
   listen("pointerdown", (_, bench) => (bench.tabIndex = -1));
 }
