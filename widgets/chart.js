@@ -95,7 +95,7 @@ class Chart {
     this.datasets = datasets;
     this.sent = Object.fromEntries(Object.entries(datasets).map(([k, v]) => [k, JSON.stringify(v)]));
     this.el.vegaView = this.result.view;
-    this.result.view.addEventListener("click", (_, item) => {
+    this.result.view.addEventListener("pointerdown", (_, item) => {
       if (item?.datum?.pick !== undefined) this.model.send({ pick: item.datum.pick });
     });
     // A mark that is redrawn under the pointer never reports that the pointer has left it.
