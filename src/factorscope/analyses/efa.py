@@ -11,14 +11,14 @@ import pandas as pd
 from factorscope.analyses.diagnostics import fit_cautions, fit_statistics
 from factorscope.analyses.options import (
     Cor,
-    Method,
+    EfaMethod,
+    EfaRotation,
     Missing,
     QDesign,
-    Rotation,
 )
 from factorscope.analyses.preparation import SampleSpec
 from factorscope.analyses.result import Result
-from factorscope.analyses.sample import METHODS, Sample, check_count
+from factorscope.analyses.sample import EFA_METHODS, Sample, check_count
 from factorscope.analyses.scoring import score_weights, scores
 from factorscope.analyses.spec import Computer, Spec
 from factorscope.characters import printable
@@ -29,6 +29,7 @@ from factorscope.data.copies import cached_copy
 from factorscope.data.simulation import recovery
 from factorscope.data.source import DataLike, as_source
 from factorscope.errors import DataError, check_choice, plural, warn_all
+from factorscope.models.codes import Codes
 from factorscope.models.designs import q_from_loadings
 from factorscope.text import fit_line
 
@@ -39,8 +40,9 @@ class EfaSpec(Spec["Efa"]):
 
     sample: SampleSpec
     n_factors: int
-    method: Method = "minres"
-    rotation: Rotation = "oblimin"
+    method: EfaMethod = "minres"
+    rotation: EfaRotation = "oblimin"
+    target: Codes | None = None  # The Q matrix of a target rotation, a column for each factor.
     # These three speak of F1, F2, ... as fitted.
     labels: tuple[tuple[str, str], ...] = ()
     flip: tuple[str, ...] = ()
@@ -48,8 +50,8 @@ class EfaSpec(Spec["Efa"]):
 
     def __post_init__(self) -> None:
         check_count("n_factors", self.n_factors, self.sample.data)
-        check_choice("method", self.method, METHODS)
-        check_choice("rotation", self.rotation, ROTATE)
+        check_choice("method", self.method, EFA_METHODS)
+        check_choice("rotation", self.rotation, [*ROTATE, "target"])
         if self.rotation == "bifactor" and self.n_factors < 3:
             raise DataError(
                 "A bifactor rotation needs a general factor and at least two others, not "
@@ -205,7 +207,7 @@ class Efa(Result):
 
     def describe(self) -> str:
         """Say what was fitted to what."""
-        return f"{self.sample.describe()} · {METHODS[self.spec.method]}, {self.spec.rotation}"
+        return f"{self.sample.describe()} · {EFA_METHODS[self.spec.method]}, {self.spec.rotation}"
 
     @property
     def cautions(self) -> list[Warning]:
@@ -244,8 +246,8 @@ def efa(
     data: DataLike,
     n_factors: int,
     *,
-    method: Method = "minres",
-    rotation: Rotation = "oblimin",
+    method: EfaMethod = "minres",
+    rotation: EfaRotation = "oblimin",
     cor: Cor = "pearson",
     missing: Missing = "pairwise",
     n_obs: int | None = None,
@@ -275,6 +277,7 @@ def efa(
     sample = SampleSpec(as_source(data, n_obs), cor, missing)
     names = tuple(sorted((key, printable(str(name))) for key, name in (labels or {}).items()))
     flipped = tuple(sorted([flip] if isinstance(flip, str) else flip))
-    result = Computer()(EfaSpec(sample, n_factors, method, rotation, names, flipped, tuple(order)))
+    spec = EfaSpec(sample, n_factors, method, rotation, None, names, flipped, tuple(order))
+    result = Computer()(spec)
     warn_all(result.cautions)
     return result

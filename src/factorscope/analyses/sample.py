@@ -38,6 +38,7 @@ METHODS = {
     "ml": "maximum likelihood",
     "pa": "principal axes",
 }
+EFA_METHODS = METHODS | {"wlsmv": "diagonally weighted least squares (WLSMV)"}
 
 
 def check_count(name: str, k: int, source: Source) -> int:

@@ -84,4 +84,4 @@ ROTATE: dict[str, Callable[[Array, int], tuple[Array, Array]]] = {
     "promax": _promax,
     "bifactor": partial(_project, partial(_quartimin, first=1), False),
 }
-OBLIQUE = ("oblimin", "geomin", "promax")
+OBLIQUE = ("oblimin", "geomin", "promax", "target")
