@@ -1,44 +1,34 @@
-"""Read the measurement part of lavaan syntax."""
+"""Read lavaan syntax as the parameters that it names."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable
 from itertools import islice
-from math import isfinite
+from re import fullmatch
 from typing import NamedTuple
 
 from factorscope.errors import DataError, suggestion
+from factorscope.models.formulas import Term, formulas, quoted
 from factorscope.text import shorten
+
+__all__ = ["Parameter", "parse", "quoted", "read"]
 
 MAX_CHARACTERS, MAX_TERMS, MAX_FACTORS = 500_000, 10_000, 100
 
-_NAME = r"`[^`]+`|[^\W\d][\w.]*|\.[^\W\d][\w.]*"
-_NUMBER = r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
-_TERM = re.compile(rf"\s*(?:({_NUMBER}|{_NAME})\s*\*\s*)?({_NAME})\s*(\+|$)")
-_TOKEN = re.compile(r"`[^`]*`|[#!].*|;|[^`#!;]+|`")
-_UNSUPPORTED = {
-    ":=": "defined parameters",
-    "==": "constraints (give the parameters one label instead)",
-    "~*~": "scaling factors",
-    "<~": "composites",
-    "|": "thresholds",
-    "<": "inequalities",
-    ">": "inequalities",
-    "(": "modifier functions",
-    ":": "blocks and interactions",
-}
-
 
 class Parameter(NamedTuple):
-    """A loading (`=~`) or a covariance (`~~`). Free ones that share a label are held equal."""
+    """A loading (`=~`), regression (`~`), covariance (`~~`), intercept (`~1`) or threshold (`|`).
+
+    Free ones that share a label are held equal. A label is kept as the syntax writes it.
+    """
 
     lhs: str
     op: str
     rhs: str
     fixed: float | None = None
     label: str | None = None
+    group: int = 0
 
     def __str__(self) -> str:
-        return f"{self.lhs} {self.op} {self.rhs}"
+        return f"{self.lhs} ~ 1" if self.op == "~1" else f"{self.lhs} {self.op} {self.rhs}"
 
     @property
     def is_restricted(self) -> bool:
@@ -46,120 +36,141 @@ class Parameter(NamedTuple):
 
     @property
     def cell(self) -> tuple[str, ...]:
-        """What names the parameter, whichever way round a covariance is written."""
-        if self.op == "=~":
-            return self.op, self.lhs, self.rhs
-        return self.op, *sorted((self.lhs, self.rhs))
+        """What names the parameter in its group, whichever way round a covariance is written."""
+        if self.op == "~~":
+            return self.op, *sorted((self.lhs, self.rhs))
+        return self.op, self.lhs, self.rhs
 
 
-def quoted(name: str) -> str:
-    """Return a name as the syntax needs it: in backticks unless it is a plain word."""
-    return name if re.fullmatch(_NAME, name) and name != "NA" else f"`{name}`"
+class _Mention(NamedTuple):
+    line: int
+    parameter: Parameter
+    term: Term
 
 
 def read(text: str) -> list[tuple[int, Parameter]]:
     """Return the parameters that a model names, each with its line, whatever the items are."""
-    if len(text) > MAX_CHARACTERS:
-        raise DataError(f"The model has {len(text):,} characters; the limit is {MAX_CHARACTERS:,}.")
-    terms = (
-        (number, parameter)
-        for number, line in _statements(text)
-        for parameter in _read(number, line)
-    )
-    found = list(islice(terms, MAX_TERMS + 1))
-    if len(found) > MAX_TERMS:
-        raise DataError(f"The model names more than {MAX_TERMS:,} parameters, which is the limit.")
-    # lavaan frees a labelled first loading by naming it twice: NA*x1 + a*x1.
-    kept: list[tuple[int, Parameter]] = []
-    for number, parameter in found:
-        if kept and parameter.label and kept[-1][1] == parameter._replace(label=None):
-            kept.pop()
-        kept.append((number, parameter))
-    return kept
+    return [(mention.line, mention.parameter) for mention in _mentions(text)]
 
 
-def parse(text: str, items: list[str]) -> list[Parameter]:
-    """Return the parameters that a model names. What is not understood is refused, by line."""
-    found, known = read(text), set(items)
-    factors = {parameter.lhs for _, parameter in found if parameter.op == "=~"}
+def parse(text: str, items: Iterable[str], covariates: Iterable[str] = ()) -> list[Parameter]:
+    """Return the parameters that a model names. What is not understood is refused, by line.
+
+    `covariates` are further names that may stand on the right of `~`.
+    """
+    mentions = _mentions(text)
+    if not mentions:
+        raise DataError("The model is empty. Write, for example: visual =~ x1 + x2 + x3")
+    factors = dict.fromkeys(m.parameter.lhs for m in mentions if m.parameter.op == "=~")
     if len(factors) > MAX_FACTORS:
         raise DataError(f"The model has {len(factors):,} factors; the limit is {MAX_FACTORS}.")
-    if not found:
-        raise DataError("The model is empty. Write, for example: visual =~ x1 + x2 + x3")
-    seen = set()
-    for number, parameter in found:
-        lhs, op, rhs = parameter[:3]
-        problem = None
-        if op == "=~" and lhs in known:
-            problem = f"the factor {lhs!r} has the name of an item. Rename it."
-        elif unknown := [name for name in (lhs, rhs) if name not in known and name not in factors]:
-            problem = (
-                f"{shorten(unknown[0], 80)!r} is not an item or a"
-                f" factor.{suggestion(unknown[0], [*items, *factors])}"
-            )
-        elif op == "~~" and (lhs in factors) != (rhs in factors):
-            problem = "a covariance of an item with a factor is not supported."
-        elif parameter.cell in seen:
-            problem = f"{parameter} appears twice."
-        if problem:
-            raise DataError(f"Line {number}: {problem}")
-        seen.add(parameter.cell)
-    return [parameter for _, parameter in found]
+    known, others = dict.fromkeys(items), dict.fromkeys(covariates)
+    for line, parameter, _ in mentions:
+        if problem := _problem(parameter, known, factors, others):
+            raise DataError(f"Line {line}: {problem}")
+    restated = _restated_variances(mentions, factors)
+    return [m.parameter for m in mentions if m.parameter not in restated]
 
 
-def _statements(text: str) -> Iterator[tuple[int, str]]:
-    """Yield each statement with its first line: comments dropped, and continued lines joined."""
-    start, pending = 0, list[str]()
-    for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
-        tokens = ("\n" if t == ";" else t for t in _TOKEN.findall(line) if t[0] not in "#!")
-        for part in filter(None, map(str.strip, "".join(tokens).split("\n"))):
-            if pending and not (part[0] == "+" or pending[-1][-1] in "+~"):
-                yield start, " ".join(pending)
-                pending = []
-            if not pending:
-                start = number
-            pending.append(part)
-    if pending:
-        yield start, " ".join(pending)
-
-
-def _read(number: int, line: str) -> Iterator[Parameter]:
-    bare = re.sub(r"`[^`]*`", lambda name: "_" * len(name[0]), line)
-    operators = list(re.finditer("=~|~~|~", bare))
-    refused = next((what for mark, what in _UNSUPPORTED.items() if mark in bare), None)
-    if refused or any(found[0] == "~" for found in operators):
-        raise DataError(
-            f"Line {number}: {refused or 'regressions and intercepts'} are not supported; use =~"
-            " and ~~."
-        )
-    if len(operators) != 1:
-        raise DataError(f"Line {number}: expected one =~ or ~~ in {shorten(line, 80)!r}.")
-    [operator] = operators
-    left = list(_terms(number, line[: operator.start()]))
-    right = [(*_modifier(text), rhs) for text, rhs in _terms(number, line[operator.end() :])]
-    for extra, lhs in left:
-        if extra:
-            raise DataError(f"Line {number}: a value or a label belongs on the right-hand side.")
-        for fixed, label, rhs in right:
-            yield Parameter(lhs, operator[0], rhs, fixed, label)
-
-
-def _modifier(text: str | None) -> tuple[float | None, str | None]:
-    """Read what stands before a `*` as a fixed value or as a label."""
-    if text and re.fullmatch(_NUMBER, text) and isfinite(float(text)):
-        return float(text), None
-    return None, None if text == "NA" else text
-
-
-def _terms(number: int, text: str) -> Iterator[tuple[str | None, str]]:
-    position = 0
-    while term := _TERM.match(text, position):
-        yield term[1], term[2].strip("`")
-        if not term[3]:
-            return
-        position = term.end()
-    rest = shorten(text[position:].strip(), 80)
-    raise DataError(
-        f"Line {number}: expected names joined by +, but found {repr(rest) if rest else 'nothing'}."
-        " Put a name with spaces or symbols in `backticks`."
+def _mentions(text: str) -> list[_Mention]:
+    """Return each parameter once, with all that the model says about it."""
+    if len(text) > MAX_CHARACTERS:
+        raise DataError(f"The model has {len(text):,} characters; the limit is {MAX_CHARACTERS:,}.")
+    every = (
+        _Mention(line, Parameter(lhs, op if term.name else "~1", term.name), term)
+        for line, left, op, right in formulas(text)
+        for lhs in left
+        for term in right
     )
+    found = list(islice(every, MAX_TERMS + 1))
+    if len(found) > MAX_TERMS:
+        raise DataError(f"The model names more than {MAX_TERMS:,} parameters, which is the limit.")
+    merged: dict[tuple[str, ...], _Mention] = {}
+    for line, parameter, term in found:
+        first = merged.get(parameter.cell)
+        # lavaan gives a parameter a second modifier by naming it again: 1*x1 + a*x1.
+        if first:
+            # `a + b ~~ a + b` names a covariance from both sides, which is no slip.
+            mirrored = first.line == line and first.parameter != parameter
+            if term.is_bare and first.term.is_bare and not mirrored:
+                raise DataError(f"Line {line}: {parameter} appears twice.")
+            values, labels = first.term.values + term.values, first.term.labels + term.labels
+            term = term._replace(values=values, labels=labels)
+        if len(set(term.values)) > 1 or len(set(term.labels)) > 1:
+            what = "values" if len(set(term.values)) > 1 else "labels"
+            raise DataError(f"Line {line}: {parameter} is given two different {what}.")
+        merged[parameter.cell] = (first or _Mention(line, parameter, term))._replace(term=term)
+    return _resolved(list(merged.values()))
+
+
+def _resolved(mentions: list[_Mention]) -> list[_Mention]:
+    """Give each parameter its value or its label. A value holds for all that share the label."""
+    # An unlabelled parameter answers to its own name, as in equal("f=~x2")*x3.
+    used = {label.replace(" ", ""): label for m in mentions for label in m.term.labels}
+    labels = []
+    for _, p, term in mentions:
+        own_name = f"{p.lhs}{p.op}{p.rhs}".replace(" ", "")
+        labels.append(term.labels[0] if term.labels else used.get(own_name))
+    values: dict[str, float] = {}
+    for (line, _, term), label in zip(mentions, labels, strict=True):
+        value = term.values[0] if term.values else None
+        if label and value is not None and values.setdefault(label, value) != value:
+            raise DataError(f"Line {line}: the label {label!r} is fixed at two different values.")
+        if label and "~" in label and labels.count(label) == 1:
+            raise DataError(f"Line {line}: {label!r} names no other, unlabelled parameter.")
+    resolved = []
+    for mention, label in zip(mentions, labels, strict=True):
+        value = values.get(label or "", mention.term.values[0] if mention.term.values else None)
+        written = quoted(label) if label and value is None else None
+        parameter = mention.parameter._replace(fixed=value, label=written)
+        resolved.append(mention._replace(parameter=parameter))
+    return resolved
+
+
+def _problem(
+    p: Parameter, items: Collection[str], factors: Collection[str], covariates: Collection[str]
+) -> str | None:
+    """Say what keeps a parameter from being part of a model of these variables."""
+    if p.op == "=~" and p.lhs in items:
+        return f"the factor {p.lhs!r} has the name of an item. Rename it."
+    names = [p.lhs] if p.op in ("~1", "|") else [p.lhs, p.rhs]
+    for place, name in enumerate(names):
+        may_be_covariate = p.op == "~" and place == 1
+        if name in items or name in factors or (may_be_covariate and name in covariates):
+            continue
+        shown = repr(shorten(name, 80))
+        if name in covariates:
+            return (
+                f"{shown} is not an item, so it can stand only on the right of ~, as a covariate."
+            )
+        if may_be_covariate:
+            hint = suggestion(name, [*items, *factors, *covariates])
+            return f"{shown} is not an item, a factor or a numeric covariate.{hint}"
+        return f"{shown} is not an item or a factor.{suggestion(name, [*items, *factors])}"
+    if p.op == "~~" and (p.lhs in factors) != (p.rhs in factors):
+        return "a covariance of an item with a factor is not supported."
+    if p.op == "~" and p.lhs == p.rhs:
+        return f"{p.lhs!r} is regressed on itself. For its variance, write ~~."
+    if p.op == "|" and (p.lhs in factors or not fullmatch(r"t[1-9]\d*", p.rhs)):
+        return "thresholds belong to items and are called t1, t2 and so on, as in x1 | t1 + t2."
+    return None
+
+
+def _restated_variances(mentions: list[_Mention], factors: Iterable[str]) -> set[Parameter]:
+    """Return each plain `f ~~ f` of a factor that nothing else gives a scale.
+
+    As in lavaan, it restates the default, where `f ~~ NA*f` would free the variance.
+    """
+    plain = {m.parameter for m in mentions if not m.term.values}
+    loadings = [m.parameter for m in mentions if m.parameter.op == "=~"]
+    labels = {f: {p.label for p in loadings if p.lhs == f and p.label} for f in factors}
+    marked = {p.lhs for p in loadings if p.fixed}
+    unscaled = [f for f in labels if Parameter(f, "~~", f) in plain and f not in marked]
+    # Equal loadings carry the scale of one factor over to another.
+    scaled_labels = {label for f in labels if f not in unscaled for label in labels[f]}
+    restated = set()
+    for factor in unscaled:
+        if not labels[factor] & scaled_labels:
+            restated.add(Parameter(factor, "~~", factor))
+        scaled_labels |= labels[factor]
+    return restated
