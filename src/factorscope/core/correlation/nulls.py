@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from factorscope.core.blocks import add_up, row_blocks
-from factorscope.core.correlation.polychoric import _normal_scores, _thresholds
+from factorscope.core.correlation.polychoric import category_edges, normal_scores
 from factorscope.core.linalg import Array, diagonal
 from factorscope.core.resampling import streams
 
@@ -56,7 +56,7 @@ def category_shape(shares: Array, scores: Array) -> tuple[float, float, float]:
 
 def latent_means(shares: Array) -> Array:
     """Return the mean of a standard normal variable within each of an item's categories."""
-    return _normal_scores(shares, _thresholds(shares))
+    return normal_scores(shares, category_edges(shares))
 
 
 def is_nearly_normal(shapes: ScoreShapes, pair_counts: Array) -> bool:

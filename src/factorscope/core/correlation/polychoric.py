@@ -44,7 +44,7 @@ class Polychoric:
         tables = tables.reshape(-1, width, width)
         first, second = shares[:, i].reshape(-1, width), shares[:, j].reshape(-1, width)
         blocks = row_blocks(len(tables), 4 * width * width)
-        fitted = each(lambda some: _fit_tables(tables[some], first[some], second[some]), blocks)
+        fitted = each(lambda some: fit_tables(tables[some], first[some], second[some]), blocks)
         rho = np.concatenate([np.empty(0), *fitted])
         among = from_pairs(rho.reshape(len(weights), -1), p)
         return among if self._pearson is None else self._mix(among, self._pearson, shares, weights)
@@ -81,17 +81,17 @@ def attenuation(answers: Array, weights: Array) -> Array:
     counts = weights @ (answers[:, None] == values).astype(float)
     shares = counts / np.maximum(counts.sum(axis=-1, keepdims=True), 1)
     deviations = values - (shares @ values)[..., None]
-    covariance = np.vecdot(shares, deviations * _normal_scores(shares, _thresholds(shares)))
+    covariance = np.vecdot(shares, deviations * normal_scores(shares, category_edges(shares)))
     return covariance / np.sqrt(np.maximum(np.vecdot(shares, deviations**2), 1e-300))
 
 
-def _thresholds(shares: Array) -> Array:
+def category_edges(shares: Array) -> Array:
     """Return the edges of all categories on the last axis, the two outer ones included."""
     below = np.concatenate([np.zeros_like(shares[..., :1]), shares.cumsum(axis=-1)], axis=-1)
     return np.clip(ndtri(np.where(below > 1 - 1e-12, 1, below)), -_FAR, _FAR)
 
 
-def _normal_scores(shares: Array, edges: Array) -> Array:
+def normal_scores(shares: Array, edges: Array) -> Array:
     """Return the latent mean of each category."""
     return -np.diff(np.exp(-edges * edges / 2)) / (np.sqrt(2 * np.pi) * np.maximum(shares, 1e-300))
 
@@ -121,7 +121,7 @@ def _fill_empty_cells(tables: Array, first: Array, second: Array) -> Array:
     return np.where(is_empty, np.minimum(expected / 2, 0.5), tables)
 
 
-def _fit_tables(tables: Array, first: Array, second: Array) -> Array:
+def fit_tables(tables: Array, first: Array, second: Array) -> Array:
     """Maximise each table's likelihood by Newton steps in z = artanh(rho), all tables at once.
 
     The derivative of the bivariate normal distribution function in rho is its density
@@ -133,8 +133,8 @@ def _fit_tables(tables: Array, first: Array, second: Array) -> Array:
         (tables.sum(axis=2) > 0).sum(axis=1) > 1
     )
     tables = _fill_empty_cells(tables, first, second)
-    h, k = _thresholds(first), _thresholds(second)
-    x, y = _normal_scores(first, h), _normal_scores(second, k)
+    h, k = category_edges(first), category_edges(second)
+    x, y = normal_scores(first, h), normal_scores(second, k)
     spread = np.vecdot(first, x * x) * np.vecdot(second, y * y) * tables.sum(axis=(1, 2))
     guess = np.vecdot(x, (tables @ y[..., None])[..., 0]) / np.maximum(spread, 1e-300)
 
@@ -189,14 +189,14 @@ def _newton_step(grid: Array, z: Array, counts: Array, chance: Array, cells: Arr
 
 def _polyserial(values: Array, codes: Array, shares: Array, weights: Array) -> Array:
     """Return the ML correlation of each continuous column with one ordinal item's latent."""
-    edges = _thresholds(shares)
+    edges = category_edges(shares)
     w = weights[:, None] * ~np.isnan(values)
     bounds = edges[[codes, codes + 1]][..., None]
     with np.errstate(divide="ignore", invalid="ignore"):
         w /= w.sum(axis=0)
         x = np.nan_to_num(values - np.nansum(w * values, axis=0))
         x /= np.sqrt((w * x * x).sum(axis=0))
-        scores = _normal_scores(shares, edges)
+        scores = normal_scores(shares, edges)
         z = np.arctanh(np.clip(scores[codes] @ (w * x) / (shares @ scores**2), -0.9, 0.9))
     if (shares > 0).sum() < 2:
         return np.full_like(z, np.nan)
