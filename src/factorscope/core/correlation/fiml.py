@@ -31,10 +31,12 @@ class _Statistics(NamedTuple):
 class Fiml:
     """Correlations of (rows, items) values with NaN holes, under case weights.
 
-    A resample that does not identify them, or in which EM does not converge, gives NaN.
+    A resample that does not identify them, or in which EM does not converge, gives NaN. With
+    `allow_gaps`, a pair that is never observed together gets one of its equally likely values.
     """
 
-    def __init__(self, values: Array) -> None:
+    def __init__(self, values: Array, allow_gaps: bool = False) -> None:
+        self._allow_gaps = allow_gaps
         self._pairwise, self.holes = Pearson(values), Holes(values)
         self._centre = self._pairwise.means
         self.observed_sds = weighted_sds(values, self._centre, np.ones((1, len(values))))[0]
@@ -73,7 +75,7 @@ class Fiml:
         units = np.outer(self.observed_sds, self.observed_sds)
         pairwise = self._pairwise(weights)
         means, scaled = np.zeros_like(complete.sums), _safely_definite(pairwise)
-        failed = np.isnan(pairwise.sum(axis=(1, 2)))
+        failed = np.isnan(pairwise.sum(axis=(1, 2))) & (not self._allow_gaps)
 
         active = np.flatnonzero(~failed)
         for _ in range(_MAX_STEPS):

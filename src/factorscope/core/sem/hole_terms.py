@@ -60,13 +60,23 @@ def _half_vectorised(x: Array, y: Array) -> Array:
     return entries
 
 
+def score_term(block: IncompleteRows, precision: Array, u: Array, v: Array) -> Array:
+    """Return each row's u_a' Z Z' v_a, (rows, q)."""
+    precision_u, precision_v, terms = precision @ u, precision @ v, []
+    for group in block.groups:
+        project = _Projection(precision, group.patterns)
+        by_pattern = np.einsum("kha,kha->ka", project(precision_u), project(precision_v))
+        terms.append(by_pattern[group.pattern_of])
+    return np.concatenate(terms)
+
+
 def observed_terms(
     holes: Holes, mean: Array, precision: Array, u: Array, v: Array
 ) -> tuple[Array, Array]:
     """Return the sums over rows of t' t, (q, q), and Z t, (p, q), where t_a = Z' D_a r.
 
-    The second is the Hessian's block for means and cells. That block is minus the sum of
-    W D_a r = P D_a r - Z t_a, and at the best means the rows' r add up to zero.
+    The second belongs to the Hessian's block for means and cells, which is minus the sum of
+    W D_a r = P D_a r - Z t_a.
     """
     precision_u, precision_v, (p, q) = precision @ u, precision @ v, u.shape
 

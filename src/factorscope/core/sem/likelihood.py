@@ -22,7 +22,7 @@ from scipy.linalg.lapack import dpotrf, dpotri
 from factorscope.core.correlation.fiml import Fiml
 from factorscope.core.linalg import Array
 from factorscope.core.missing import Expected, Holes
-from factorscope.core.sem.hole_terms import expected_term, observed_terms
+from factorscope.core.sem.hole_terms import expected_term, observed_terms, score_term
 from factorscope.core.sem.information import trace_products
 
 
@@ -46,8 +46,8 @@ class Likelihood:
         counts = np.full(len(self.mean), self.n)
         return counts - self.holes.per_item if self.holes else counts
 
-    def at(self, sigma: Array, mean: Array | None = None) -> "Point":
-        """Evaluate at a covariance matrix and the means that are best for it.
+    def at(self, sigma: Array, mean: Array | None = None, free_means: bool = True) -> "Point":
+        """Evaluate at a covariance matrix and, if they are free, the means that are best for it.
 
         A good guess of `mean` saves a pass over the rows. If `sigma` is not positive definite,
         the log-likelihood is -inf and the point's matrices mean nothing.
@@ -55,7 +55,7 @@ class Likelihood:
         mean = self.mean if mean is None else mean
         root, failed = dpotrf(sigma, lower=1)
         if failed:
-            return Point(self, -np.inf, mean, sigma, sigma, sigma)
+            return Point(self, -np.inf, mean, sigma, sigma, sigma, mean)
         lower = dpotri(root, lower=1)[0]
         precision = lower + np.tril(lower, -1).T
 
@@ -63,6 +63,7 @@ class Likelihood:
         missing_information = np.zeros_like(sigma)
         if self.holes:
             missing_information = precision @ expected.conditional_covariance @ precision
+        if self.holes and free_means:
             # The likelihood is quadratic in the means, so one Newton step finds the best.
             mean_information = self.n * precision - missing_information
             step = np.linalg.solve(mean_information, precision @ expected.sums)
@@ -75,7 +76,10 @@ class Likelihood:
         squared_distances = np.vdot(precision, expected.products)
         loglik = -(constant + log_determinants + squared_distances) / 2
         score_products = precision @ expected.products @ precision
-        return Point(self, float(loglik), mean, precision, score_products, missing_information)
+        mean_score = precision @ expected.sums
+        return Point(
+            self, float(loglik), mean, precision, score_products, missing_information, mean_score
+        )
 
     def expect(self, mean: Array, precision: Array) -> Expected:
         """Take the E-step over all rows, for one fit: the sums have no axis of fits."""
@@ -110,6 +114,7 @@ class Point:
     precision: Array  # (p, p): P.
     score_products: Array  # (p, p): R, the sum over rows of r r'.
     missing_information: Array  # (p, p): M, the sum over rows of P - W.
+    mean_score: Array  # (p,): s, the sum over rows of r.
 
     @property
     def covariance_score(self) -> Array:
@@ -138,17 +143,43 @@ class Point:
         )
         return with_precision + expected_term(holes, precision, u, v)
 
-    def observed_information(self, u: Array, v: Array) -> Array:
-        """Return minus the (q, q) Hessian, but for the term in Sigma's second derivative.
+    def observed_blocks(self, u: Array, v: Array) -> tuple[Array, Array]:
+        """Return minus the Hessian's blocks for cells, (q, q), and for means and cells, (p, q).
 
-        That is the sum over rows of r' D_a W D_b r, less the expected information. The part of
-        that sum with P in place of W is tr(P D_a R D_b).
+        The first lacks the term in Sigma's second derivative. It is the sum over rows of
+        r' D_a W D_b r, less the expected information; the part of that sum with P in place of W
+        is tr(P D_a R D_b). The second is the sum over rows of W D_a r.
         """
-        n, precision, holes = self.data.n, self.precision, self.data.holes
+        n, precision, holes, s = self.data.n, self.precision, self.data.holes, self.mean_score
+        cross = precision @ (u * (s @ v) + v * (s @ u))
         if not holes:
-            return trace_products(u, v, precision, 2 * self.score_products - n * precision)
+            return trace_products(u, v, precision, 2 * self.score_products - n * precision), cross
         among_cells, with_means = observed_terms(holes, self.mean, precision, u, v)
         with_precision = 2 * trace_products(u, v, precision, self.score_products)
-        at_fixed_means = with_precision - self.expected_information(u, v) - among_cells
-        # The means follow Sigma to their best values, which leaves the Schur complement.
-        return at_fixed_means - with_means.T @ np.linalg.solve(self.mean_information, with_means)
+        return with_precision - self.expected_information(u, v) - among_cells, cross - with_means
+
+    def observed_information(self, u: Array, v: Array) -> Array:
+        """Return the block for cells when the means follow Sigma to their best values."""
+        at_fixed_means, cross = self.observed_blocks(u, v)
+        if not self.data.holes:
+            return at_fixed_means
+        return at_fixed_means - cross.T @ np.linalg.solve(self.mean_information, cross)
+
+    def casewise_scores(self, values: Array, u: Array, v: Array) -> tuple[Array, Array]:
+        """Return the gradients of (rows, p) values in the cells, (rows, q), and in the means.
+
+        A row's score for cell a is tr[(r r' - W) D_a] / 2 = (r' u_a)(r' v_a) - u_a' W v_a.
+        """
+        precision, deviations = self.precision, values - self.mean
+        blocks = Holes(values).blocks if self.data.holes else []
+        for block in blocks:
+            filled = block.values - self.mean
+            block.fill(filled[None], precision[None])
+            deviations[block.rows] = filled
+        r = deviations @ precision
+        scores = r @ u
+        scores *= r @ v
+        scores -= np.einsum("ia,ia->a", u, precision @ v)
+        for block in blocks:
+            scores[block.rows] += score_term(block, precision, u, v)
+        return scores, r

@@ -10,7 +10,6 @@ from functools import cached_property
 import numpy as np
 
 from factorscope.core.linalg import Array
-from factorscope.core.missing import impute
 from factorscope.core.sem.information import trace_products
 from factorscope.core.sem.likelihood import Likelihood, Point
 from factorscope.core.sem.optimiser import maximise
@@ -51,7 +50,7 @@ class Evaluation:
         return self.implied.directions(self.free)
 
     def gradient(self) -> Array:
-        return self.point.gradient(*self.directions) @ self.free.constraint_matrix
+        return self.free.per_parameter(self.point.gradient(*self.directions))
 
     def expected_information(self) -> Array:
         return self.free.constrained(self.point.expected_information(*self.directions))
@@ -71,23 +70,28 @@ class Evaluation:
         return self.free.constrained(first_order - second_order)
 
     def casewise_scores(self, values: Array) -> Array:
-        """Return the (rows, parameters) gradients of (rows, p) values, at fixed means.
+        """Return the (rows, parameters) gradients of (rows, p) values, at fixed means."""
+        scores, _ = self.point.casewise_scores(values, *self.directions)
+        return self.free.per_parameter(scores)
 
-        A row's score for cell a is tr[(r r' - W) D_a] / 2 = (r' u_a)(r' v_a) - u_a' W v_a.
-        """
-        (u, v), mean, precision = self.directions, self.point.mean, self.point.precision
-        precision_u, precision_v = precision @ u, precision @ v
-        has_holes = self.point.data.holes is not None
-        deviations = impute(values, mean, precision) if has_holes else values - mean
-        scores = (deviations @ precision_u) * (deviations @ precision_v)
-        scores -= np.einsum("ia,ia->a", u, precision_v)
-        if has_holes:  # W = P - P[:, m] inv(P[m, m]) P[m, :]
-            for row, m in zip(scores, np.isnan(values), strict=True):
-                conditional_covariance = np.linalg.inv(precision[np.ix_(m, m)])
-                row += np.einsum(
-                    "ia,ia->a", precision_u[m], conditional_covariance @ precision_v[m]
-                )
-        return scores @ self.free.constraint_matrix
+    def mean_directions(self, cells: Cells) -> Array:
+        """Return the (p, q) derivatives of the means in some cells: none, as the means are free."""
+        return np.zeros((cells.n_items, len(cells.row)))
+
+    @property
+    def mean_jacobian(self) -> Array:
+        """The (p, parameters) derivatives of the means."""
+        return np.zeros((self.free.n_items, self.free.n_parameters))
+
+    def per_parameter(self, per_cell: Array) -> Array:
+        """Turn derivatives in the free cells, along the last axis, into those in the parameters."""
+        return self.free.per_parameter(per_cell)
+
+    @property
+    def means(self) -> Array:
+        """The means of all variables, where the factors' intercepts are 0."""
+        b, p = self.implied.b, self.free.n_items
+        return b[:, :p] @ np.linalg.solve(b[:p, :p], self.point.mean)
 
 
 @dataclass(frozen=True)
@@ -97,12 +101,16 @@ class Optimum(Evaluation):
     converged: bool
 
 
+def has_cheap_hessian(state: Evaluation) -> bool:
+    """With many holes and parameters, one exact Hessian costs more than all the scoring steps."""
+    holes = state.point.data.holes
+    return holes is None or holes.n_pairs * len(state.free.row) ** 2 <= 1e9
+
+
 def fit_model(cells: Cells, data: Likelihood, theta: Array, mean: Array | None = None) -> Optimum:
     """Maximise the likelihood, starting from `theta` and `mean`."""
-    # With many holes and parameters, one exact Hessian costs more than all the scoring steps.
-    hessian_cost = data.holes.n_pairs * len(cells.free.row) ** 2 if data.holes else 0
     start = Evaluation.at(cells, data, theta, mean)
-    best, converged = maximise(start, use_newton=hessian_cost <= 1e9)
+    best, converged = maximise(start, use_newton=has_cheap_hessian(start))
     return Optimum(best.implied, best.point, converged)
 
 

@@ -6,7 +6,7 @@ B = inv(I - A), and the variables' covariance is C = B S B'. Sigma is the items'
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from graphlib import TopologicalSorter
+from graphlib import CycleError, TopologicalSorter
 
 import numpy as np
 
@@ -17,7 +17,8 @@ from factorscope.core.linalg import Array
 class Cells:
     """Entries of A (`is_path`: from `column` to `row`) and of S, and their parameters.
 
-    Each array has one value per cell.
+    Each array has one value per cell, but for `covariates`: the covariance matrix of the last
+    observed variables, where that is taken from the sample. `n_items` counts those too.
     """
 
     n_items: int
@@ -27,6 +28,7 @@ class Cells:
     column: Array
     fixed: Array  # NaN where free.
     parameter: Array  # -1 where fixed; cells that are held equal share a number.
+    covariates: Array | None = None
 
     @classmethod
     def all_free(
@@ -47,7 +49,15 @@ class Cells:
 
     def constrained(self, information: Array) -> Array:
         """Turn the cells' information I into the parameters', K' I K."""
-        return self.constraint_matrix.T @ information @ self.constraint_matrix
+        return self.per_parameter(self.per_parameter(information).T).T
+
+    def per_parameter(self, derivatives: Array) -> Array:
+        """Turn derivatives in the cells, along the last axis, into those in the parameters."""
+        return derivatives if self._is_one_to_one else derivatives @ self.constraint_matrix
+
+    @cached_property
+    def _is_one_to_one(self) -> bool:
+        return np.array_equal(self.parameter, np.arange(len(self.parameter)))
 
     @cached_property
     def is_variance(self) -> Array:
@@ -68,11 +78,20 @@ class Cells:
             factor: self.row[onto_factors & (self.column == factor)].tolist()
             for factor in range(self.n_items, self.n_variables)
         }
-        return list(TopologicalSorter(below).static_order())
+        try:
+            return list(TopologicalSorter(below).static_order())
+        except CycleError:  # Factors that predict each other have no such order.
+            return list(below)
 
     def loadings_of(self, factor: int) -> Array:
         """Mark a factor's loadings, but for those fixed at 0."""
         return self.is_path & (self.column == factor) & (self.fixed != 0)
+
+    def given(self, covariance: Array, n_covariates: int) -> "Cells":
+        """Take the covariates' block from the observed variables' covariance matrix."""
+        if not n_covariates:
+            return self
+        return replace(self, covariates=covariance[-n_covariates:, -n_covariates:])
 
     def units(self, scales: Array) -> Array:
         """Return what each cell is multiplied by when the variables are multiplied by `scales`."""
@@ -85,7 +104,7 @@ class Cells:
         return (values * weights) @ self.constraint_matrix / (weights @ self.constraint_matrix)
 
     def values(self, theta: Array) -> Array:
-        return np.where(self.parameter < 0, self.fixed, self.constraint_matrix @ theta)
+        return np.where(self.parameter < 0, self.fixed, np.append(theta, 0)[self.parameter])
 
     @cached_property
     def free(self) -> "Cells":
@@ -105,7 +124,10 @@ class Implied:
         self.a[cells.row[path], cells.column[path]] = values[path]
         i, j = cells.row[~path], cells.column[~path]
         self.s[i, j] = self.s[j, i] = values[~path]
-        self.b = _total_effects(self.a, p)
+        if cells.covariates is not None:
+            covariates = slice(p - len(cells.covariates), p)
+            self.s[covariates, covariates] = cells.covariates
+        self.b = _total_effects(self.a)
         self.c = self.b @ self.s @ self.b.T
         self.sigma = self.c[:p, :p]
 
@@ -158,17 +180,19 @@ class Implied:
         return np.where(cells.is_path[:, None], first_is_path, second_is_path)
 
 
-def _total_effects(a: Array, n_items: int) -> Array:
-    """Return B = I + A + A A + ..., which ends because paths form no circle.
+def _total_effects(a: Array) -> Array:
+    """Return B = I + A + A A + ..., which ends unless paths form a circle.
 
     Unlike a general inverse, the sum keeps its zeros exact in any units and any order of the
-    variables. Paths start only at factors, so only their columns are needed.
+    variables. Only the columns of the variables that paths start from are needed.
     """
-    factors = slice(n_items, len(a))
-    b, power = np.eye(len(a)), a[:, factors]
-    for _ in range(n_items, len(a)):
-        b[:, factors] += power
-        power = power @ a[factors, factors]
+    causes = np.flatnonzero(a.any(axis=0))
+    power = a[:, causes]
+    b, among_causes, total = np.eye(len(a)), power[causes], np.zeros_like(power)
+    for _ in range(len(causes) + 1):
+        total += power
+        power = power @ among_causes
         if not power.any():
-            break
-    return b
+            b[:, causes] += total
+            return b
+    return np.linalg.inv(b - a)

@@ -1,5 +1,6 @@
 """Starting values for a covariance structure, which follow the units of the items."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from factorscope.core.linalg import Array, signs, to_correlation
 from factorscope.core.sem.objective import fit_to_matrix
 from factorscope.core.sem.ram import Cells, Implied
+from factorscope.core.sem.structure import Structure
 
 
 def starting_values(cells: Cells, covariance: Array) -> Array:
@@ -22,6 +24,28 @@ def starting_values(cells: Cells, covariance: Array) -> Array:
             break
         theta[variances] *= 2
     return theta
+
+
+def group_starts(structure: Structure, covariances: Sequence[Array], sizes: Sequence[int]) -> Array:
+    """Return starting values for the cells of all groups; other parameters are left at 0.
+
+    Groups that share parameters start from their pooled covariances, so that their factors point
+    the same way.
+    """
+    own_cells = [
+        places[: group.cells.n_parameters]
+        for group, places in zip(structure.groups, structure.places, strict=True)
+    ]
+    counts = np.bincount(np.concatenate(own_cells), minlength=structure.n_parameters)
+    pooled = np.average(covariances, axis=0, weights=sizes)
+    total = np.zeros(structure.n_parameters)
+    for group, places, own in zip(structure.groups, own_cells, covariances, strict=True):
+        covariance = pooled if counts.max(initial=0) > 1 else own
+        cells = group.cells.given(covariance, group.n_covariates)
+        np.add.at(
+            total, places, past_markers(cells, covariance, starting_values(cells, covariance))
+        )
+    return total / np.maximum(counts, 1)
 
 
 def past_markers(cells: Cells, covariance: Array, theta: Array) -> Array:
@@ -86,7 +110,7 @@ def _guess_loadings(cells: Cells, correlations: Array) -> tuple[Array, Array, Ar
     p = cells.n_items
     values, communalities = np.zeros(len(cells.row)), np.zeros(cells.n_variables)
     composites = np.eye(cells.n_variables, p)
-    by_factor = [np.flatnonzero(cells.loadings_of(factor)) for factor in cells.factors_upwards]
+    by_factor = [_indicators(cells, factor) for factor in cells.factors_upwards]
     first_order = [own for own in by_factor if own.size and (cells.row[own] < p).all()]
     higher_order = [own for own in by_factor if (cells.row[own] >= p).any()]
 
@@ -103,6 +127,13 @@ def _guess_loadings(cells: Cells, correlations: Array) -> tuple[Array, Array, Ar
         values[own] = 0.7 * signs(indicators @ correlations @ indicators[0])
         composites[factor] = values[own] @ indicators
     return values, composites, communalities
+
+
+def _indicators(cells: Cells, factor: int) -> Array:
+    """Return the cells that measure a factor. Given two items, its other paths start at 0."""
+    paths = np.flatnonzero(cells.loadings_of(factor))
+    onto_items = paths[cells.row[paths] < cells.n_items]
+    return onto_items if len(onto_items) > 1 else paths
 
 
 def _principal_axis(correlations: Array) -> Array:
