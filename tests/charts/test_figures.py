@@ -107,7 +107,7 @@ def test_the_path_diagram_labels_each_path_with_its_standardised_estimate(fitted
     paths = result.parameters.query("op != '~1' and lhs != rhs")
     expected = [decimal(value).replace("-", "−") for value in paths["std"]]
     assert table(result, "texts")["text"].tolist() == expected
-    assert table(result, "curves")["angle"].count() == 6  # Only loadings have arrowheads.
+    assert table(result, "curves")["angle"].count() == 12  # Loadings and residuals have arrowheads.
 
 
 def test_the_comparison_points_from_the_restricted_model_to_the_freer(fitted):

@@ -1,4 +1,4 @@
-"""What is nested in what, and how the information criteria rank the models."""
+"""What is nested in what, and how the criteria rank the models."""
 
 import pandas as pd
 
@@ -27,23 +27,33 @@ def comparison_figure(
     check_choice("view", view, ("nesting", "criteria"))
     table = result.table.sort_values("df", ascending=False, kind="stable")
     if view == "criteria":
-        return _criteria_figure(table)
+        return _criteria_figure(table, result.robust)
     return _nesting_figure(result, table, selected)
 
 
-def _criteria_figure(table: pd.DataFrame) -> Figure:
+def _criteria_figure(table: pd.DataFrame, scaled: bool) -> Figure:
+    """Plot AIC and BIC or, for fits without a likelihood, RMSEA and SRMR."""
     names = table.index.tolist()
+    has_likelihood = "aic" in table and bool(table["aic"].notna().any())
+    if has_likelihood:
+        criteria = {"AIC": table["delta_aic"], "BIC": table["delta_bic"]}
+    else:
+        heading, key = ("Scaled RMSEA", "rmsea_scaled") if scaled else ("RMSEA", "rmsea")
+        is_sound = table["status"] == "ok"
+        criteria = {heading: table[key].where(is_sound), "SRMR": table["srmr"].where(is_sound)}
     points = [
-        row | {"criterion": criterion.upper()}
-        for criterion in ("aic", "bic")
+        row | {"criterion": criterion}
+        for criterion, values in criteria.items()
         for row in rows(
             y=range(10, 24 * len(names), 24),
             name=distinct_labels(names, 26),
-            value=table[f"delta_{criterion}"],
+            value=values,
             status=table["status"],
         )
     ]
-    return Figure(_criteria_template, {"points": points}, size=(240, 24 * len(names)))
+    return Figure(
+        _criteria_template, {"points": points}, size=(240, 24 * len(names)), shape=(has_likelihood,)
+    )
 
 
 def _nesting_figure(result: Comparison, table: pd.DataFrame, selected: str | None) -> Figure:
@@ -163,7 +173,7 @@ def _nesting_template() -> VegaLite:
     return {"layer": layers}
 
 
-def _criteria_template() -> VegaLite:
+def _criteria_template(has_likelihood: int) -> VegaLite:
     y, legend = {"y": number("y", scale=None, axis=None)}, {"orient": "top", "title": None}
     x = number(
         "value",
@@ -171,17 +181,21 @@ def _criteria_template() -> VegaLite:
         axis={"tickCount": 4},
         title="Distance from the best; 0 is best",
     )
+    shown = ("Distance", ",.1f")
+    if not has_likelihood:
+        x = number("value", axis={"tickCount": 4}, title="Misfit; 0 is best (no AIC or BIC exists)")
+        shown = ("Value", ".3f")
     kinds = {
         "color": label("criterion", scale={"range": [BLUE, AMBER]}, legend=legend),
         "shape": label("criterion", scale={"range": ["circle", "triangle-up"]}, legend=legend),
     }
-    once = where("datum.criterion == 'AIC'")
+    once = where("datum.criterion == 'AIC' || datum.criterion == 'SRMR'")
     layers = [
         marks("points", "rule", y, once, color=GREY, opacity=0.3),
         marks(
             "points",
             "point",
-            y | kinds | {"x": x} | tooltip(criterion="Criterion", value=("Distance", ",.1f")),
+            y | kinds | {"x": x} | tooltip(criterion="Criterion", value=shown),
             filled=True,
             size=70,
             opacity=0.9,
