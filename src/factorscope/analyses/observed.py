@@ -1,45 +1,22 @@
-"""The likelihood of the observed answers, with its saturated and independence fits."""
-
-from dataclasses import dataclass
+"""From a sample to its normal likelihood."""
 
 import numpy as np
 
 from factorscope.analyses.sample import Cases, Sample
 from factorscope.core.correlation.fiml import Fiml
-from factorscope.core.linalg import Array, to_correlation
+from factorscope.core.linalg import to_correlation
 from factorscope.core.sem.likelihood import Likelihood
+from factorscope.core.sem.normal_data import NormalData
 from factorscope.core.sem.ridge import ridge_moments
 from factorscope.data.correlations import Correlations
 
 _ROWS_PER_ITEM = 2.5
 
 
-@dataclass(frozen=True, eq=False)
-class Observed:
-    """The data's likelihood, with the two models that every fit is measured against."""
-
-    likelihood: Likelihood
-    mean: Array  # (p,), of the saturated model.
-    covariance: Array  # (p, p), of the saturated model; the divisor is n.
-    answer_sds: Array  # (p,), of each item's answers, which are the independence model's.
-    saturated: float  # The best log-likelihood of any matrix; NaN if there is no maximum.
-
-    @classmethod
-    def of(cls, data: Likelihood, mean: Array, covariance: Array, answer_sds: Array) -> "Observed":
-        best = data.at(covariance, mean)
-        return cls(data, best.mean, covariance, answer_sds, best.loglik)
-
-    @property
-    def independent(self) -> float:
-        """The best log-likelihood of uncorrelated items."""
-        return self.likelihood.independence_loglik(self.answer_sds**2)
-
-    @property
-    def has_holes(self) -> bool:
-        return self.likelihood.holes is not None
+Observed = NormalData  # OLD
 
 
-def observe(sample: Sample, n: int) -> Observed:
+def observe(sample: Sample, n: int) -> NormalData:
     """Reduce a sample of n rows with Pearson correlations to its likelihood."""
     if sample.rows is not None and not sample.rows.is_complete:
         return observe_incomplete(sample.rows)
@@ -49,18 +26,18 @@ def observe(sample: Sample, n: int) -> Observed:
     elif isinstance(sample.source, Correlations) and sample.source.sds:
         sds = np.array(list(sample.source.sds.values()))
     covariance = sample.matrix * np.outer(sds, sds) * (n - 1) / n
-    likelihood = Likelihood(n, mean, covariance)
-    return Observed.of(likelihood, mean, covariance, np.sqrt(covariance.diagonal()))
+    values = None if sample.rows is None else sample.rows.values
+    return NormalData.of_moments(n, mean, covariance, values)
 
 
-def observe_incomplete(rows: Cases, allow_ridge: bool = False) -> Observed:
+def observe_incomplete(rows: Cases, allow_ridge: bool = False) -> NormalData:
     """Fit the saturated model by EM; with `allow_ridge`, under a prior if it has no maximum."""
     fiml = rows.estimator if isinstance(rows.estimator, Fiml) else Fiml(rows.values)
-    likelihood, sds = Likelihood.of_incomplete(fiml), fiml.observed_sds
     if allow_ridge and not _has_maximum(rows, fiml):
+        likelihood, sds = Likelihood.of_incomplete(fiml), fiml.observed_sds
         mean, covariance = ridge_moments(likelihood, np.nanmean(rows.values, 0), sds)
-        return Observed(likelihood, mean, covariance, sds, saturated=np.nan)
-    return Observed.of(likelihood, *fiml.full_moments, sds)
+        return NormalData(likelihood, mean, covariance, sds, saturated=np.nan)
+    return NormalData.of_incomplete(rows.values, fiml)
 
 
 def _has_maximum(rows: Cases, fiml: Fiml) -> bool:

@@ -6,10 +6,11 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from factorscope.analyses.observed import Observed, observe_incomplete
+from factorscope.analyses.observed import observe_incomplete
 from factorscope.analyses.sample import Cases, Sample
 from factorscope.core.fit_indices import normal_loglik
 from factorscope.core.linalg import Array, dependent_columns, to_correlation
+from factorscope.core.sem.normal_data import NormalData
 from factorscope.core.variational.updates import Moments
 
 
@@ -47,7 +48,7 @@ class CompleteData:
 class IncompleteData(CompleteData):
     """Rows with holes. The correlations, means and SDs are those expected given the answers."""
 
-    observed: Observed
+    observed: NormalData
     answered: Array  # (p, p): the rows that answer each item and each pair.
 
     @property
