@@ -1,8 +1,8 @@
 """How much one row moves the thresholds and polychoric correlations (Muthen 1984).
 
 An estimate's error is, to first order, the sum of the rows' influences. A row's influence depends
-only on its answers to one or two items, so it is kept as a small table by category. Items are padded
-to the same number of categories, and one more, the last, stands for a hole.
+only on its answers to one or two items, so it is kept as a small table by category. Items are
+padded to the same number of categories, and one more, the last, stands for a hole.
 """
 
 import numpy as np

@@ -224,7 +224,7 @@ class Inference:
 
 
 @dataclass(frozen=True)
-class CorrelationInference:
+class WlsInference:
     """The inference of a fit to one group's correlations, in the caller's parameters."""
 
     inference: Inference
@@ -244,7 +244,7 @@ def wls_inference(
     implied_correlations: Array,
     jacobian: Array,
     constraints: Array | None = None,
-) -> CorrelationInference:
+) -> WlsInference:
     """Return the inference for a model of the correlations, with free thresholds.
 
     `implied_correlations` is (items, items), or its upper triangle. `jacobian` is (pairs,
@@ -260,7 +260,7 @@ def wls_inference(
     implied[i, j] = implied[j, i] = rho
     residuals = np.pad(data.matrix[i, j] - rho, (data.n_thresholds, 0))
     jacobian = np.pad(jacobian, [(data.n_thresholds, 0), (0, 0)])
-    return CorrelationInference(Inference([data], [implied], residuals, jacobian, "ignored"), basis)
+    return WlsInference(Inference([data], [implied], residuals, jacobian, "ignored"), basis)
 
 
 def _indices(chisq: float, df: int, null: float, null_df: int, n: float) -> dict[str, float]:
