@@ -189,14 +189,14 @@ def test_an_inadmissible_fit_is_marked_everywhere():
     ("model", "message"),
     [
         ("f =~ x1 + x2 + x3\n\ng =~ x4 + X55", "Line 3: 'X55'.*Did you mean 'x5'"),
-        ("f =~ x1 + x2 + x3\nf ~ x4", "Line 2: regressions"),
-        ("f =~ x1 + start(1)*x2", "Line 1: modifier"),
+        ("f =~ x1 + x2 + x3\nf ~ x4; x4 ~ f", "circle"),
+        ("f =~ x1 + lower(1)*x2", "Line 1"),
         ("f =~ x1 x2", "Line 1: expected names"),
         ("f =~ x1 + x2 +", "found nothing"),
         ("f =~ x1 + x2 + x2", "twice"),
         ("f =~ x1 + g; g =~ x2 + f", "circle"),
         ("f =~ x1 + x2 + x3; g =~ x4 + x5; f ~~ 0*g", "not identified.*g =~ x4, g =~ x5"),
-        (-np.ones((9, 1)), "unknown code"),
+        (-np.ones((9, 1)), 'design="simple"'),
     ],
 )
 def test_bad_models_say_where(model, message):

@@ -23,7 +23,7 @@ STYLE = "style =~ " + " + ".join(f"1*{item}" for item in ITEMS)
     ],
 )
 def test_it_reaches_every_item_and_covaries_with_no_other(syntax, orthogonal, general):
-    assert as_measurement(syntax, ITEMS, orthogonal).general_factor == general
+    assert as_measurement(syntax, ITEMS, orthogonal=orthogonal).general_factor == general
 
 
 def test_a_variant_replaces_it():

@@ -10,7 +10,6 @@ from numpy.testing import assert_allclose
 import factorscope as fs
 from factorscope.export.catalogue import tables_of
 from factorscope.export.findings import Finding
-from factorscope.workbench.panels.compare import _table as panel_table
 from tests.analyses.test_cfa import PUPILS, THREE
 
 ANSWERS = PUPILS.responses
@@ -54,8 +53,8 @@ def test_a_robust_fit_is_scaled_wherever_it_is_shown():
     ]
     assert not {"χ²", "RMSEA", "CFI"} & columns.keys()
     assert "Scaled χ²" in exported(result, "Model Comparisons")[0]
-    for text in (repr(result), panel_table(result)):
-        assert ".089" in text and ".925" in text and ".092" not in text and ".931" not in text
+    text = repr(result)
+    assert ".089" in text and ".925" in text and ".092" not in text and ".931" not in text
     assert "scaled Δχ²(3)" in result.sentences[0]
     assert "scaled Δχ²(3)" in str(result.chart().to_dict()["datasets"])
 

@@ -8,28 +8,25 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from factorscope.analyses.cfa_indices import Scalings, degrees_of_freedom, fit_statistics
-from factorscope.analyses.observed import Observed
+from factorscope.analyses.cfa_data import ModelData
+from factorscope.analyses.cfa_estimators import NAMES, has_few_categories, wlsmv_obstacle
+from factorscope.analyses.cfa_parameters import names_of, parameter_table
+from factorscope.analyses.cfa_scores import factor_scores, rows_to_score
+from factorscope.analyses.options import Estimator
 from factorscope.analyses.reliability import INDICES, reliability
 from factorscope.analyses.result import Result
 from factorscope.analyses.sample import Sample
-from factorscope.core.linalg import Array, to_correlation
-from factorscope.core.missing import impute
-from factorscope.core.sem.inference import (
-    Sandwich,
-    independence_scaling,
-    modification_indices,
-    satorra_bentler,
-)
-from factorscope.core.sem.information import inverse, null_space
-from factorscope.core.sem.objective import Optimum
-from factorscope.core.sem.ram import Cells
+from factorscope.core.linalg import to_correlation
+from factorscope.core.sem.fitted import Fitted
+from factorscope.core.sem.ram import Implied
 from factorscope.data.copies import cached_copy
 from factorscope.data.dataset import Dataset
 from factorscope.data.simulation import recovery
+from factorscope.data.source import DataLike
 from factorscope.errors import ConvergenceWarning, HeywoodWarning, listing, plural
-from factorscope.execution.threads import all_cores
+from factorscope.execution.threads import all_cores, one_blas_thread
 from factorscope.models.measurement import Measurement
+from factorscope.models.numbering import cells_of
 from factorscope.models.syntax import Parameter
 from factorscope.text import fit_line
 
@@ -42,21 +39,40 @@ class Cfa(Result):
     """Estimates are on the items' own scales; `loadings` and `phi` are standardised."""
 
     spec: "CfaSpec"
-    sample: Sample
-    observed: Observed
-    optimum: Optimum
+    data: ModelData
+    completed: Measurement  # The model with the intercepts or thresholds that the data call for.
+    fitted: Fitted
 
     @property
     def model(self) -> Measurement:
         return self.spec.model
 
     @property
+    def sample(self) -> Sample:
+        return self.data.sample
+
+    @property
+    def estimator(self) -> Estimator:
+        """The estimator in force: "ml", "mlm", "mlr" or "wlsmv"."""
+        return self.spec.estimator
+
+    @property
     def robust(self) -> bool:
-        return self.spec.robust
+        """Whether the test is scaled and the standard errors are robust."""
+        return self.estimator != "ml"
+
+    @property
+    def has_holes(self) -> bool:
+        """Whether any row that was fitted lacks an answer."""
+        return self.data.has_holes
 
     @property
     def n_obs(self) -> int:
-        return self.observed.likelihood.n
+        return self.fitted.groups[0].n
+
+    @property
+    def implied(self) -> Implied:
+        return self.fitted.groups[0].implied
 
     @property
     def syntax(self) -> str:
@@ -65,7 +81,7 @@ class Cfa(Result):
 
     @property
     def converged(self) -> bool:
-        return self.optimum.converged
+        return self.fitted.converged
 
     @property
     def admissible(self) -> bool:
@@ -77,7 +93,7 @@ class Cfa(Result):
         """Either "ok" or what is wrong with the fit."""
         if not self.converged:
             return "did not converge"
-        s, names = self.optimum.implied.s, np.array(self.model.variables)
+        s, names = self.implied.s, np.array(self.model.variables)
         if (negative := s.diagonal() < 0).any():
             return f"inadmissible: negative variance of {listing(names[negative])}"
         live = s.diagonal() > 0
@@ -86,104 +102,112 @@ class Cfa(Result):
             return f"inadmissible: {' and '.join(names[live][beyond[0]])} correlate beyond 1"
         if np.linalg.eigvalsh(correlations)[0] < -1e-9:
             return "inadmissible: the correlations of the factors or residuals cannot all hold"
-        return "ok" if self._identified else "not identified at these estimates"
+        return "ok" if self.fitted.is_identified else "not identified at these estimates"
 
     @cached_copy
+    @one_blas_thread()
+    @all_cores()
     def parameters(self) -> pd.DataFrame:
-        """Every parameter with its estimate, SE and standardised value. Fixed ones have SE 0."""
-        cells, implied = self.model.cells, self.optimum.implied
-        with np.errstate(divide="ignore", invalid="ignore"):
-            standardised = implied.standardised()
-        is_free, errors = cells.parameter >= 0, np.zeros(len(cells.parameter))
-        errors[is_free] = self._standard_errors[cells.parameter[is_free]]
-        rows, columns = (
-            list(self.model.parameters),
-            [cells.values(implied.theta), errors, standardised],
-        )
-        if self.observed.has_holes:
-            rows += [Parameter(item, "~1", "") for item in self.model.items]
-            columns = list(np.hstack([columns, self._intercepts()]))
-        est, se, std = columns
-        return pd.DataFrame(_names(rows) | {"est": est, "se": se, "std": std})
+        """Every parameter's estimate, SE, test, 95% interval, and standardised value with its SE.
+
+        Those that are not estimated have SE 0 and no test.
+        """
+        return parameter_table(self.completed, self.fitted)
 
     @cached_copy
     def loadings(self) -> pd.DataFrame:
         """Standardised loadings of the items, on the factors that have any."""
-        p, sd = len(self.model.items), self.optimum.implied.sds
-        values = self.optimum.implied.a[:p, p:] * sd[p:] / sd[:p, None]
-        return pd.DataFrame(values, self.sample.items, self.model.factors).loc[
-            :, values.any(axis=0)
-        ]
+        model, sd = self.model, self.implied.sds
+        cells = cells_of(model, model.rows("=~"))
+        values = np.zeros_like(self.implied.a)
+        values[cells.row, cells.column] = self.implied.a[cells.row, cells.column] / cells.units(sd)
+        values = values[: len(model.items), len(model.observed) :]
+        table = pd.DataFrame(values, pd.Index(model.items, name="item"), model.factors)
+        return table.loc[:, values.any(axis=0)]
 
     @cached_copy
     def phi(self) -> pd.DataFrame:
         """The correlations of all factors."""
-        values = self.optimum.implied.c / np.outer(
-            self.optimum.implied.sds, self.optimum.implied.sds
-        )
-        p = len(self.model.items)
+        values = self.implied.c / np.outer(self.implied.sds, self.implied.sds)
+        p = len(self.model.observed)
         return pd.DataFrame(values[p:, p:], self.model.factors, self.model.factors)
 
     @cached_copy
     def residuals(self) -> pd.DataFrame:
-        """Observed minus implied correlations."""
-        values = to_correlation(self.observed.covariance) - to_correlation(
-            self.optimum.implied.sigma
-        )
+        """Observed minus implied correlations, of the items and any covariates."""
+        observed = to_correlation(self.fitted.groups[0].covariance)
+        values = observed - to_correlation(self.implied.sigma)
         return pd.DataFrame(values, self.sample.items, self.sample.items)
 
     @cached_copy
+    @one_blas_thread()
+    @all_cores()
     def fit(self) -> dict[str, float]:
         """Fit statistics; NaN if the fit did not converge.
 
-        `robust` adds the scaled test and the indices that end in `_scaled` and `_robust`.
+        A robust estimator adds the scaled test and the indices that end in `_scaled` and
+        `_robust`. WLSMV has no likelihood, and so no AIC or BIC.
         """
-        return fit_statistics(self.observed, self.optimum, self._scalings())
+        return self.fitted.indices
 
     @cached_copy
     @all_cores()
     def modification_indices(self) -> pd.DataFrame:
-        """Per fixed parameter, the drop in chi-square (`mi`) and its change (`epc`) if freed."""
-        model = self.model
-        table = pd.DataFrame(_names(_fixed_parameters(model) if self.converged else []), dtype=str)
-        variables = pd.Index(model.variables)
-        extra = Cells.all_free(
-            len(model.items),
-            len(variables),
-            is_path=(table["op"] == "=~").to_numpy(),
-            row=variables.get_indexer(table["rhs"]),
-            column=variables.get_indexer(table["lhs"]),
-        )
-        mi, epc = modification_indices(self.optimum, extra)
-        return (
-            table.assign(mi=mi, epc=epc)
-            .dropna()
-            .sort_values("mi", ascending=False, ignore_index=True)
-        )
+        """Per fixed parameter, the drop in chi-square (`mi`) and its change (`epc`) if freed.
+
+        The chi-square is the one before scaling.
+        """
+        candidates = _fixed_parameters(self.model) if self.converged else []
+        mi, epc = np.empty((2, 0))
+        if candidates:
+            mi, epc = self.fitted.modification_indices(0, cells_of(self.model, candidates))
+        table = pd.DataFrame(names_of(candidates), dtype=str).assign(mi=mi, epc=epc)
+        return table.dropna().sort_values("mi", ascending=False, ignore_index=True)
 
     @cached_copy
-    @all_cores()
     def scores(self) -> pd.DataFrame:
-        """Regression scores of the rows fitted, each from the answers that it has."""
+        """The scores of the rows fitted, each from the answers that it has; see `predict`."""
         rows, source = self.sample.need_rows("Scoring"), self.sample.source
         assert isinstance(source, Dataset)
-        point, p = self.optimum.point, len(self.model.items)
-        deviations = impute(rows.values, point.mean, point.precision)
         values = np.full((len(rows.used), len(self.model.factors)), np.nan)
-        values[rows.used] = deviations @ (point.precision @ self.optimum.implied.c[:p, p:])
+        values[rows.used] = factor_scores(self.data, self.fitted.groups[0], rows.values)[0]
         return pd.DataFrame(values, source.responses.index, self.model.factors)
+
+    def predict(self, data: DataLike) -> pd.DataFrame:
+        """Score new people, each from the answers that they gave and any covariates.
+
+        These are regression scores or, after WLSMV, the factors' most probable values. A row
+        without any answer, or without a covariate, has no score.
+        """
+        rows = rows_to_score(self.spec.data, self.data, self.fitted.groups[0], data)
+        answered = rows[list(self.model.items)].notna().any(axis=1).to_numpy()
+        usable = answered & rows[list(self.model.covariates)].notna().all(axis=1).to_numpy(bool)
+        values = np.full((len(rows), len(self.model.factors)), np.nan)
+        if usable.any():
+            given = rows.to_numpy()[usable]
+            values[usable] = factor_scores(self.data, self.fitted.groups[0], given)[0]
+        return pd.DataFrame(values, rows.index, self.model.factors)
+
+    @cached_copy
+    def determinacy(self) -> pd.Series:
+        """The correlation that the model implies between each factor and its scores."""
+        rows = self.sample.rows
+        values = rows.values if rows else np.zeros((1, len(self.model.observed)))
+        found = factor_scores(self.data, self.fitted.groups[0], values)[1]
+        return pd.Series(found, pd.Index(self.model.factors, name="factor"), name="determinacy")
 
     @cached_copy
     def reliability(self) -> pd.DataFrame:
         """Per factor and for the `total`: alpha, omega, omega_h, ecv, puc and h.
 
         Alpha and the omegas are for the sum of the items. If that needs some items reversed, a
-        column `reversed` names them. All are NaN if the fit found no unique optimum.
+        column `reversed` names them. After WLSMV the omegas are categorical (Green and Yang 2009).
+        All are NaN if the fit found no unique optimum.
         """
-        if not (self.converged and self._identified):
+        if not (self.converged and self.fitted.is_identified):
             names = pd.Index([*self.model.factors, "total"], name="factor")
             return pd.DataFrame(np.nan, names, INDICES)
-        return reliability(self.model, self.optimum.implied, self.observed.covariance)
+        return reliability(self.model, self.fitted.groups[0], self.data)
 
     @property
     def recovery(self) -> pd.DataFrame | None:
@@ -193,9 +217,10 @@ class Cfa(Result):
     @property
     def cautions(self) -> list[Warning]:
         if self.admissible:
-            return []
+            return list(self.sample.cautions)
         kind = HeywoodWarning if self.converged else ConvergenceWarning
-        return [kind(f"This fit cannot be interpreted ({self.status}). Simplify the model.")]
+        own = kind(f"This fit cannot be interpreted ({self.status}). Simplify the model.")
+        return [*self.sample.cautions, own]
 
     @property
     def notes(self) -> list[str]:
@@ -212,78 +237,50 @@ class Cfa(Result):
             " only set its scale, fix one of them."
             for f in dict.fromkeys(twice)
         ]
+        if (obstacle := wlsmv_obstacle(self.model)) and has_few_categories(
+            self.spec.data, self.model
+        ):
+            advice.append(
+                f"The items are treated as continuous, because WLSMV cannot fit {obstacle}. With"
+                " so few categories, that understates the loadings."
+            )
         return [*self.sample.notes, *super().notes, *advice]
 
     def describe(self) -> str:
         """Say what was fitted to what."""
-        estimator = (
-            "FIML" if self.observed.has_holes else "ML, Satorra-Bentler" if self.robust else "ML"
-        )
-        return f"N = {self.n_obs:,} · {len(self.model.items)} items · {estimator}"
-
-    def _intercepts(self) -> list[Array]:
-        """Return the means' estimates, SEs and standardised values."""
-        point, p = self.optimum.point, len(self.model.items)
-        errors = np.sqrt(inverse(point.mean_information).diagonal())
-        return [point.mean, errors, point.mean / self.optimum.implied.sds[:p]]
-
-    def _scalings(self) -> Scalings | None:
-        if not self.robust:
-            return None
-        df, data = degrees_of_freedom(self.optimum), self.observed
-        if df == 0 or not self.converged:  # There is no test to scale.
-            return Scalings(1.0, 1.0)
-        rows = self.sample.need_rows("robust").values
-        null = independence_scaling(rows, data.mean, data.covariance)
-        return Scalings(self._sandwich.trace / df, null)
-
-    @cached_property
-    def _information(self) -> Array:
-        """The expected information; exact only for complete rows."""
-        return self.optimum.approximate_information()
-
-    @cached_property
-    def _identified(self) -> bool:
-        return not null_space(self._information).size
-
-    @cached_property
-    @all_cores()
-    def _sandwich(self) -> Sandwich:
-        return satorra_bentler(self.optimum, self.sample.need_rows("robust").values)
-
-    @cached_property
-    @all_cores()
-    def _standard_errors(self) -> Array:
-        if not (self.converged and self._identified):
-            return np.full(len(self._information), np.nan)
-        if self.robust:
-            covariance = self._sandwich.covariance
-        elif self.observed.has_holes:  # Only the observed information is valid under MAR.
-            covariance = inverse(self.optimum.observed_information())
-        else:
-            covariance = inverse(self._information)
-        variances = covariance.diagonal()
-        return np.sqrt(np.where(variances > 0, variances, np.nan))
+        estimator = "ML, Satorra-Bentler" if self.estimator == "mlm" else NAMES[self.estimator]
+        if self.has_holes:
+            treatment = "FIML" if self.spec.missing == "fiml" else self.spec.missing
+            estimator = treatment if self.estimator == "ml" else f"{estimator}, {treatment}"
+        parts = [f"N = {self.n_obs:,}", f"{len(self.model.items)} items"]
+        if self.model.covariates:
+            parts.append(plural(len(self.model.covariates), "covariate"))
+        return " · ".join([*parts, estimator])
 
     def _heading(self) -> list[str]:
         title = f"Confirmatory factor analysis, {plural(len(self.model.factors), 'factor')}"
-        lines = [title if self.admissible else f"{title}: {self.status}", self.describe()]
+        lines = [f"{title}: {'converged' if self.admissible else self.status}", self.describe()]
         if self.converged:
             lines.append(fit_line(self.fit))
-        return lines
+        return [*lines, "Standardised estimates; .parameters has all, with tests and intervals."]
 
     def _table(self) -> pd.DataFrame:
-        return self.parameters.set_index(["lhs", "op", "rhs"])
-
-
-def _names(parameters: list[Parameter]) -> dict[str, object]:
-    return {part: [getattr(p, part) for p in parameters] for part in ("lhs", "op", "rhs")}
+        """Return the loadings, then the regressions and correlations that are estimated."""
+        shown = [
+            p.op in ("=~", "~", "~~") and p.lhs != p.rhs and p.fixed != 0
+            for p in self.completed.parameters
+        ]
+        return self.parameters[shown].set_index(["lhs", "op", "rhs"])[["std", "std_se"]]
 
 
 def _fixed_parameters(model: Measurement) -> list[Parameter]:
-    """Return the items' loadings and the covariances that the model does not estimate."""
+    """Return the loadings, covariances and covariates' effects that the model does not estimate."""
     possible = [Parameter(f, "=~", item) for f, item in product(model.factors, model.items)]
     for variables in (model.items, model.factors):
         possible += [Parameter(a, "~~", b) for a, b in combinations(variables, 2)]
+    possible += [
+        Parameter(outcome, "~", covariate)
+        for outcome, covariate in product([*model.factors, *model.items], model.covariates)
+    ]
     free = {p.cell for p in model.parameters if p.fixed is None}
     return [p for p in possible if p.cell not in free]

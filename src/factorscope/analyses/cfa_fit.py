@@ -1,34 +1,36 @@
 """From data and a model to a confirmatory fit."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
 import pandas as pd
 
 from factorscope.analyses.cfa import Cfa
+from factorscope.analyses.cfa_data import ModelData, ModelDataSpec, normal_data, ordinal_data
+from factorscope.analyses.cfa_estimators import NAMES, robust_estimator, settle
 from factorscope.analyses.efa import Efa
-from factorscope.analyses.observed import Observed, observe
-from factorscope.analyses.options import ModelMissing, Variant
+from factorscope.analyses.observed import observe
+from factorscope.analyses.options import Cor, Estimator, ModelMissing, Variant
 from factorscope.analyses.preparation import SampleSpec
-from factorscope.analyses.sample import Sample
 from factorscope.analyses.spec import Computer, Spec
 from factorscope.analyses.vbfa import Vbfa
-from factorscope.core.exploratory.factoring import Factoring
 from factorscope.core.linalg import Array
-from factorscope.core.sem.identification import first_loadings_positive, unidentified_parameters
-from factorscope.core.sem.objective import fit_model, fit_to_matrix
-from factorscope.core.sem.ram import Implied
-from factorscope.core.sem.start import past_markers, starting_values
+from factorscope.core.sem.fitted import Fitted
+from factorscope.core.sem.identification import unidentified_parameters
+from factorscope.core.sem.ml import NormalData, fit_ml
+from factorscope.core.sem.ordinal import OrdinalData
+from factorscope.core.sem.wls import fit_wls
 from factorscope.data.correlations import Correlations, is_matrix
-from factorscope.data.dataset import numeric_frame
-from factorscope.data.embeddings import Embeddings
-from factorscope.data.source import DataLike, Source, as_source, only_items
-from factorscope.errors import DataError, check_choice, listing, plural, warn_all
+from factorscope.data.dataset import Dataset, numeric_frame
+from factorscope.data.source import DataLike, Source, as_source
+from factorscope.errors import DataError, listing, plural, warn_all
 from factorscope.execution.memory import require_memory
 from factorscope.execution.threads import all_cores, one_blas_thread
 from factorscope.models.designs import QLike, checked_q
 from factorscope.models.measurement import Measurement
+from factorscope.models.numbering import parameter_numbers, structure_of
 from factorscope.models.syntax import parse
 
 _MAX_TO_NAME = 300  # Among more parameters, finding those that are not identified is slow.
@@ -36,82 +38,69 @@ _MAX_TO_NAME = 300  # Among more parameters, finding those that are not identifi
 
 @dataclass(frozen=True)
 class CfaSpec(Spec[Cfa]):
+    """It records the estimator and the treatment of holes in force, never "auto" or None."""
+
     verb: ClassVar[str] = "cfa"
 
     data: Source
     model: Measurement  # With any Q, variant or orthogonality written out.
-    missing: ModelMissing = "fiml"
-    robust: bool = False
+    missing: ModelMissing | None = None
+    estimator: Estimator = "auto"
 
     def __post_init__(self) -> None:
-        check_choice("missing", self.missing, ("fiml", "listwise"))
+        estimator, missing = settle(self.data, self.model, self.estimator, self.missing)
+        vars(self).update(estimator=estimator, missing=missing)
 
     @property
     def sample(self) -> SampleSpec:
-        return SampleSpec(self.data, "pearson", "listwise" if self.robust else self.missing)
+        cor: Cor = "polychoric" if self.estimator == "wlsmv" else "pearson"
+        return SampleSpec(self.data, cor, self.missing or "fiml")
 
     def arguments(self) -> dict[str, object]:
         return super().arguments() | {"model": self.model.syntax}
 
     def compute(self, computer: Computer) -> Cfa:
-        return _fit(self, *computer(_ObservedSpec(self.sample, self.model.items)))
-
-
-@dataclass(frozen=True)
-class _ObservedSpec(Spec[tuple[Sample, Observed]]):
-    """The likelihood of some items, which all models of those items share."""
-
-    sample: SampleSpec
-    items: tuple[str, ...]
-
-    def compute(self, computer: Computer) -> tuple[Sample, Observed]:
-        data = only_items(self.sample.data, list(self.items))
-        sample = computer(replace(self.sample, data=data))
-        return sample, _observe(sample)
-
-
-@one_blas_thread()
-@all_cores()
-def _observe(sample: Sample) -> Observed:
-    """Reduce a sample to its likelihood, if it has one."""
-    if isinstance(sample.source, Embeddings):
-        raise DataError(
-            "A likelihood needs respondents, and embeddings have none. Use efa or vbfa."
+        model, is_ordinal = self.model, self.estimator == "wlsmv"
+        shared = ModelDataSpec(
+            self.data, model.items, model.covariates, self.sample.missing, is_ordinal
         )
-    if sample.n_obs is None:
-        raise DataError("A fit to a matrix needs the sample size. Pass n_obs.")
-    if sample.cor != "pearson":
-        raise DataError(f"Maximum likelihood needs Pearson correlations, not {sample.cor} ones.")
-    if len(sample.items) > 2:
-        sample.check_model("The number of factors", 1, Factoring("ml"))
-    return observe(sample, sample.n_obs)
+        return fit_cfa(self, computer(shared))
 
 
 @one_blas_thread()
 @all_cores()
-def _fit(spec: CfaSpec, sample: Sample, observed: Observed, start: Array | None = None) -> Cfa:
-    """Fit an identified model."""
-    model = spec.model
-    if spec.robust:
-        sample.need_rows("robust=True")
-    cells = model.cells
+def fit_cfa(spec: CfaSpec, data: ModelData, start: Array | None = None) -> Cfa:
+    """Fit an identified model. `start` may give the values of its free cells."""
+    model, statistics = spec.model, data.statistics
+    if spec.estimator != "ml":
+        data.sample.need_rows(f"The robust estimator {NAMES[spec.estimator]}")
+    if model.rows("~1") and data.sample.rows is None:
+        raise DataError("Intercepts need responses, and a matrix has no means.")
     _check_count(model)
-    require_memory(16 * len(cells.row) ** 2, "Free fewer parameters")
-    theta = starting_values(cells, observed.covariance) if start is None else start
-    _check_identified(model, theta)
-    theta = past_markers(cells, observed.covariance, theta)
-    if observed.has_holes:  # The fit to the saturated estimates is close, and costs nothing in n.
-        theta = fit_to_matrix(cells, observed.covariance, theta).implied.theta
-    best = fit_model(cells, observed.likelihood, theta, observed.mean)
-    if not np.isfinite(best.point.loglik):
-        raise DataError("The fixed values allow no valid covariance matrix. Free some of them.")
-    signed = Implied(cells, first_loadings_positive(cells, best.implied.theta))
-    return Cfa(spec, sample, observed, replace(best, implied=signed))
+    require_memory(16 * len(model.parameters) ** 2, "Free fewer parameters")
+    _check_identified(model.with_intercepts() if model.rows("~1") else model, statistics)
+    fitted: Fitted
+    if isinstance(statistics, OrdinalData):
+        counts = map(len, statistics.thresholds)
+        model = model.with_thresholds(dict(zip(model.items, counts, strict=True)))
+        if start is not None:
+            start = np.concatenate([start, *statistics.thresholds])
+        fitted = fit_wls(structure_of(model, unit_variances=True), [statistics], start)
+    else:
+        if data.has_holes or model.rows("~1"):
+            model = model.with_intercepts()
+            if start is not None:
+                start = np.append(start, data.sample.need_rows("FIML").moments[0])
+        assert spec.estimator in ("ml", "mlm", "mlr")
+        fitted = fit_ml(structure_of(model), [statistics], spec.estimator, start)
+        if not fitted.is_possible:
+            raise DataError("The fixed values allow no valid covariance matrix. Free some of them.")
+    return Cfa(spec, data, model, fitted)
 
 
 def _check_count(model: Measurement) -> None:
-    p, count = len(model.items), model.cells.n_parameters
-    moments = p * (p + 1) // 2
+    p, count = len(model.items), parameter_numbers(model).max() + 1
+    moments = p * (p + 1) // 2 + p * len(model.covariates)
     if count > max(moments, _MAX_TO_NAME):
         raise DataError(
             f"The model is not identified: it has {count:,} free parameters for the {moments:,}"
@@ -119,46 +108,69 @@ def _check_count(model: Measurement) -> None:
         )
 
 
-def _check_identified(model: Measurement, theta: Array) -> None:
-    involved = unidentified_parameters(model.cells, theta)
+def _check_identified(model: Measurement, data: NormalData | OrdinalData) -> None:
+    """Check the model as one of continuous variables, which ordinal items' latent responses are."""
+    if isinstance(data, OrdinalData):
+        covariance, together = data.matrix, np.ones(data.matrix.shape, dtype=bool)
+    else:
+        covariance, together = data.covariance, data.together
+    involved = unidentified_parameters(structure_of(model), [covariance], [together])
     if involved.size:
-        names = [
-            p
-            for p, number in zip(model.parameters, model.cells.parameter, strict=True)
-            if number in involved
-        ]
+        rows = zip(model.parameters, parameter_numbers(model), strict=True)
+        names = [p for p, number in rows if number in involved]
+        why = "" if together.all() else " Some items were never observed together."
         raise DataError(
-            f"The model is not identified: the data cannot tell apart {listing(names, 10)}. "
+            f"The model is not identified: the data cannot tell apart {listing(names, 10)}.{why} "
             "Add indicators, or fix or equate some of these."
         )
 
 
-def as_cfa(fit: Efa, robust: bool) -> Cfa:
-    """Put an ML exploratory fit on the confirmatory likelihood, by fixing just its rotation."""
+def as_cfa(fit: Efa, estimator: Estimator) -> Cfa:
+    """Refit an ML or WLSMV exploratory fit as a confirmatory one, by fixing just its rotation."""
     from scipy.linalg import qr
 
-    observed = _observe(fit.sample)
-    sds = np.sqrt(observed.covariance.diagonal())
     loadings = fit.loadings.to_numpy() @ np.linalg.cholesky(fit.phi.to_numpy())
     # A QR decomposition turns the loadings to echelon form, whose zeros fix the rotation.
     turn, _, pivots = qr(loadings.T, pivoting=True)
     pattern = np.tril(np.ones(loadings.shape, dtype=int))[np.argsort(pivots)]
     names = [f"factor {j + 1}" for j in range(loadings.shape[1])]
     model = Measurement.of_q(pd.DataFrame(pattern, fit.sample.items, names), orthogonal=True)
-    start = np.append((loadings @ turn * sds[:, None]).T[pattern.T == 1], fit.uniquenesses * sds**2)
-    missing: ModelMissing = "listwise" if fit.sample.missing == "listwise" else "fiml"
-    return _fit(CfaSpec(fit.sample.source, model, missing, robust), fit.sample, observed, start)
+    echelon = loadings @ turn
+    missing: ModelMissing | None = "listwise" if fit.sample.missing == "listwise" else None
+    if estimator == "wlsmv":
+        data, start = ordinal_data(fit.sample), echelon.T[pattern.T == 1]
+    else:
+        data = normal_data(fit.sample)
+        sds = observe(fit.sample, fit.sample.n_obs or 0).answer_sds
+        start = np.append((echelon * sds[:, None]).T[pattern.T == 1], fit.uniquenesses * sds**2)
+    return fit_cfa(CfaSpec(fit.sample.source, model, missing, estimator), data, start)
 
 
 def as_measurement(
-    model: str | QLike | Vbfa, items: list[str], orthogonal: bool = False
+    model: str | QLike | Vbfa,
+    items: list[str],
+    covariates: Iterable[str] = (),
+    orthogonal: bool = False,
 ) -> Measurement:
-    """Read syntax, a 0/1 Q or the structure that a variational fit selected."""
+    """Read syntax, a 0/1 Q or the structure that a variational fit selected.
+
+    `covariates` are the other columns, which syntax may use as predictors.
+    """
     if isinstance(model, str):
-        return Measurement.of(parse(model, items), items, orthogonal)
-    if not isinstance(model, Vbfa):
-        return Measurement.of_q(checked_q(model, items, (0, 1)), orthogonal)
-    return selected_structure(model, orthogonal=orthogonal)
+        parameters = parse(model, items, covariates)
+        if not any(p.op == "=~" for p in parameters) and any(p.op == "~" for p in parameters):
+            raise DataError("The model has no factor. Add one, such as: visual =~ x1 + x2 + x3")
+        return Measurement.of(parameters, items, orthogonal)
+    if isinstance(model, Vbfa):
+        return selected_structure(model, orthogonal=orthogonal)
+    q = checked_q(model, items)
+    if (q == -1).any(axis=None):
+        raise DataError(
+            "This Q leaves some loadings to the data (code -1), and cfa needs each to be free (1)"
+            ' or zero (0). Pass to_q(design="simple"), or let fs.vbfa(data, q) decide and pass'
+            " its fit."
+        )
+    return Measurement.of_q(q, orthogonal)
 
 
 def selected_structure(fit: Vbfa, tau: float = 0.5, orthogonal: bool = False) -> Measurement:
@@ -171,29 +183,37 @@ def cfa(
     data: DataLike,
     model: str | QLike | Vbfa,
     *,
+    estimator: Estimator = "auto",
+    missing: ModelMissing | None = None,
     orthogonal: bool = False,
     variant: Variant | None = None,
-    missing: ModelMissing = "fiml",
     robust: bool = False,
     n_obs: int | None = None,
 ) -> Cfa:
-    """Fit a confirmatory factor model by maximum likelihood, with lavaan's conventions.
+    """Fit a confirmatory factor model, with lavaan's conventions.
 
     Parameters
     ----------
     data
         Responses, or a correlation or covariance matrix with `n_obs`.
     model
-        lavaan syntax (`=~`, `~~`, fixed values and shared labels with `*`), a 0/1 Q matrix, or
-        a `vbfa` fit. A factor's variance is fixed at 1, unless one of its loadings is fixed.
+        lavaan syntax (`=~`, `~~`, `~`, fixed values and shared labels with `*`), a 0/1 Q
+        matrix, or a `vbfa` fit. A factor's variance is fixed at 1, unless one of its loadings is
+        fixed. A predictor may be a factor, a column of the table or a column of `Dataset.extra`.
+    estimator
+        "ml"; "mlm" or "mlr", which are robust to non-normal items; or "wlsmv", for binary and
+        ordinal items. "auto" is WLSMV for responses in which no item has more than four
+        categories, unless the model has regressions or `missing` is "fiml", and otherwise ML.
+    missing
+        "fiml" (the default for ML and MLR), "pairwise" (for WLSMV) or "listwise" (for MLM, and
+        possible with all).
     orthogonal
         Fix the factor correlations at zero.
     variant
         Fit the model's "orthogonal", "one-factor", "higher-order" or "bifactor" variant instead.
-    missing
-        "fiml" or "listwise".
     robust
-        Add the Satorra-Bentler scaled test, its fit indices and robust SEs, on complete rows.
+        Use MLM: the Satorra-Bentler test and robust SEs, on complete rows. With
+        `missing="fiml"`, use MLR.
 
     Examples
     --------
@@ -205,14 +225,21 @@ def cfa(
     if isinstance(data, pd.DataFrame) and isinstance(model, str) and len(data) != data.shape[1]:
         # Only the columns that the model names need be numbers.
         table = data.rename(columns=str)
-        data = table[list(as_measurement(model, table.columns.tolist()).items)]
+        data = _as_dataset(table, as_measurement(model, table.columns.tolist()))
     source = _as_covariances(data, n_obs) or as_source(data, n_obs)
-    structure = as_measurement(model, list(source.labels), orthogonal)
+    others = list(map(str, source.extra.columns)) if isinstance(source, Dataset) else []
+    structure = as_measurement(model, list(source.labels), others, orthogonal)
     if variant:
         structure = structure.variant(variant)
-    result = Computer()(CfaSpec(source, structure, missing, robust))
-    warn_all([*result.sample.cautions, *result.cautions])
+    if robust:
+        estimator = robust_estimator(estimator, missing)
+    result = Computer()(CfaSpec(source, structure, missing, estimator))
+    warn_all(result.cautions)
     return result
+
+
+def _as_dataset(table: pd.DataFrame, model: Measurement) -> Dataset:
+    return Dataset(table[list(model.items)], extra=table[list(model.covariates)])
 
 
 def _as_covariances(data: DataLike, n_obs: int | None) -> Correlations | None:

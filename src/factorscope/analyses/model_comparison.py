@@ -9,9 +9,11 @@ import numpy as np
 import pandas as pd
 
 from factorscope.analyses.cfa import Cfa
+from factorscope.analyses.cfa_estimators import NAMES
 from factorscope.analyses.cfa_fit import CfaSpec, as_cfa
 from factorscope.analyses.efa import Efa, EfaSpec
 from factorscope.analyses.nesting import nested_test
+from factorscope.analyses.options import Estimator
 from factorscope.analyses.preparation import SampleSpec
 from factorscope.analyses.result import Result
 from factorscope.analyses.same_data import check_same_data
@@ -19,7 +21,7 @@ from factorscope.analyses.spec import Computer, Spec
 from factorscope.analyses.vbfa import Vbfa
 from factorscope.analyses.vbfa_fit import VbfaSpec
 from factorscope.data.copies import Copied, cached_copy
-from factorscope.errors import DataError, FactorscopeWarning, plural, warn_all
+from factorscope.errors import DataError, FactorscopeWarning, listing, plural, warn_all
 from factorscope.text import SCALED, p_value
 
 _TESTS = [
@@ -58,7 +60,7 @@ class ComparisonSpec(Spec["Comparison"]):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison(Result):
-    """Fits to the same rows and items, on one likelihood scale."""
+    """Fits to the same rows and items, by one estimator."""
 
     spec: ComparisonSpec
     fits: Copied[dict[str, Cfa | Vbfa]] = Copied()
@@ -68,9 +70,14 @@ class Comparison(Result):
         """Whether the fits, and so the difference tests, are scaled."""
         return any(isinstance(fit, Cfa) and fit.robust for fit in self.fits.values())
 
+    @property
+    def has_likelihood(self) -> bool:
+        """Whether the fits have an AIC and a BIC, which those by WLSMV do not."""
+        return all("aic" in fit.fit for fit in self.fits.values())
+
     @cached_copy
     def table(self) -> pd.DataFrame:
-        """Per model: its fit, and AIC and BIC as differences and weights among the sound fits."""
+        """Per model: its fit, and any AIC and BIC as differences and weights among sound fits."""
         stats = pd.DataFrame(
             [fit.fit for fit in self.fits.values()], pd.Index(self.fits, name="name")
         )
@@ -94,7 +101,7 @@ class Comparison(Result):
         table = stats[[key for key in keys if key in stats]].assign(
             status=[fit.status for fit in self.fits.values()]
         )
-        for name in ("aic", "bic"):
+        for name in ("aic", "bic") if self.has_likelihood else ():
             sound = table[name].where(table["status"] == "ok")
             table[f"delta_{name}"] = sound - sound.min()
             evidence = np.exp(-table[f"delta_{name}"] / 2)
@@ -156,6 +163,11 @@ class Comparison(Result):
                 f"{a} and {b} are equivalent: they imply the same correlations, so fit cannot"
                 " choose between them."
             )
+        if test.relation == "not nested" and not self.has_likelihood:
+            return (
+                f"{a} and {b} are not nested, so there is no test, and WLSMV has no AIC or BIC to"
+                " rank them by. Weigh their fit indices and residuals."
+            )
         if test.relation == "not nested":
             why = "are variational fits" if isinstance(self.fits[a], Vbfa) else "are not nested"
             return (
@@ -186,15 +198,17 @@ class Comparison(Result):
 
     def _table(self) -> pd.DataFrame:
         tli = "tli_scaled" if self.robust else "tli"
-        return self.reported.drop(columns=["loglik", "aic", "bic", tli, "aic_weight"])
+        return self.reported.drop(
+            columns=["loglik", "aic", "bic", tli, "aic_weight"], errors="ignore"
+        )
 
 
 def _test(restricted: Cfa | Vbfa, general: Cfa | Vbfa) -> dict[str, str | float]:
     result: dict[str, str | float] = {
         "relation": "not nested",
         "boundary": False,
-        "delta_aic": restricted.fit["aic"] - general.fit["aic"],
-        "delta_bic": restricted.fit["bic"] - general.fit["bic"],
+        "delta_aic": restricted.fit.get("aic", np.nan) - general.fit.get("aic", np.nan),
+        "delta_bic": restricted.fit.get("bic", np.nan) - general.fit.get("bic", np.nan),
     }
     if isinstance(restricted, Cfa) and isinstance(general, Cfa):
         result |= nested_test(restricted, general)
@@ -203,9 +217,39 @@ def _test(restricted: Cfa | Vbfa, general: Cfa | Vbfa) -> dict[str, str | float]
 
 def _check_likelihoods(fits: Mapping[str, object]) -> None:
     for name, fit in fits.items():
-        if not (isinstance(fit, Cfa | Vbfa) or (isinstance(fit, Efa) and fit.spec.method == "ml")):
+        is_tested = isinstance(fit, Efa) and fit.spec.method in ("ml", "wlsmv")
+        if not (is_tested or isinstance(fit, Cfa | Vbfa)):
             raise DataError(
-                f'{name} has no likelihood. Compare fits by cfa, vbfa or efa(method="ml").'
+                f'{name} has no likelihood or test. Compare fits by cfa, vbfa, efa(method="ml") or'
+                ' efa(method="wlsmv").'
+            )
+
+
+def _common_estimator(fits: Mapping[str, Cfa | Efa | Vbfa]) -> Estimator:
+    """Return the fits' estimator. An exploratory ML fit takes on the others' correction."""
+    used: dict[str, Estimator] = {n: f.estimator for n, f in fits.items() if isinstance(f, Cfa)}
+    likelihood = next((name for name in used.values() if name != "wlsmv"), "ml")
+    for name, fit in fits.items():
+        if isinstance(fit, Efa):
+            used[name] = "wlsmv" if fit.spec.method == "wlsmv" else likelihood
+    if len(set(used.values())) > 1:
+        found = listing(f"{name} by {NAMES[estimator]}" for name, estimator in used.items())
+        raise DataError(
+            f"The fits have different estimators ({found}), so their tests cannot be compared."
+            " Fit all with the same estimator= or robust=, and an efa with the matching method=."
+        )
+    return next(iter(used.values()), "ml")
+
+
+def _check_same_covariates(fits: Mapping[str, Cfa | Efa | Vbfa]) -> None:
+    own = {n: set(f.model.covariates if isinstance(f, Cfa) else ()) for n, f in fits.items()}
+    every = set[str]().union(*own.values())
+    for name, covariates in own.items():
+        if absent := sorted(every - covariates):
+            raise DataError(
+                f"{name} cannot be compared with the others: it lacks the covariate"
+                f" {listing(absent)}. To test a covariate, keep it with its effect fixed at zero,"
+                f" as in: factor ~ 0*{absent[0]}"
             )
 
 
@@ -219,18 +263,20 @@ def _on_one_scale(fits: Mapping[str, Cfa | Efa | Vbfa]) -> dict[str, Cfa | Vbfa]
             "Variational fits are compared only with each other. fs.cfa(data, fit) refits one as a"
             " CFA."
         )
-    robust = {fit.robust for fit in fits.values() if isinstance(fit, Cfa)}
-    if len(robust) > 1:
-        raise DataError("Some fits are robust and some are not. Fit all with the same robust=.")
+    estimator = _common_estimator(fits)
+    _check_same_covariates(fits)
     (lead, first), *others = fits.items()
     for name, fit in others:
         check_same_data((lead, name), first.sample, fit.sample)
     same = {
-        name: as_cfa(fit, any(robust)) if isinstance(fit, Efa) else fit
-        for name, fit in fits.items()
+        name: as_cfa(fit, estimator) if isinstance(fit, Efa) else fit for name, fit in fits.items()
     }
-    saturated = [fit.observed.saturated for fit in same.values() if isinstance(fit, Cfa)]
-    if saturated and np.ptp(saturated) > 1e-3:
+    variances = [
+        np.sort(fit.fitted.groups[0].covariance.diagonal())
+        for fit in same.values()
+        if isinstance(fit, Cfa) and fit.sample.rows is None
+    ]
+    if variances and not np.allclose(variances, variances[0], rtol=1e-6, atol=0):
         raise DataError(
             "Some fits are to covariances and some to correlations. Use one matrix for all."
         )
@@ -238,9 +284,9 @@ def _on_one_scale(fits: Mapping[str, Cfa | Efa | Vbfa]) -> dict[str, Cfa | Vbfa]
 
 
 def compare(**named_fits: Cfa | Efa | Vbfa) -> Comparison:
-    """Work out which models are nested, test those, and rank all by AIC and BIC.
+    """Work out which models are nested, test those, and rank all by any AIC and BIC.
 
-    Takes `cfa` fits and maximum-likelihood `efa` fits, or else `vbfa` fits, of the same data.
+    Takes `cfa` and `efa` fits by one estimator, or else `vbfa` fits, of the same data.
 
     Examples
     --------

@@ -6,7 +6,8 @@ Method = Literal["pca", "minres", "ml", "pa"]
 EfaMethod = Literal[Method, "wlsmv"]
 Cor = Literal["pearson", "spearman", "polychoric"]
 Missing = Literal["pairwise", "listwise", "fiml"]
-ModelMissing = Literal["fiml", "listwise"]
+ModelMissing = Literal["fiml", "listwise", "pairwise"]
+Estimator = Literal["auto", "ml", "mlm", "mlr", "wlsmv"]
 HierarchyRotation = Literal["varimax", "varimax-r", "oblimin", "geomin", "promax"]
 Rotation = Literal[
     "none", "varimax", "varimax-r", "quartimax", "oblimin", "geomin", "promax", "bifactor"

@@ -3,14 +3,18 @@
 import numpy as np
 import pandas as pd
 
+from factorscope.analyses.cfa_data import ModelData
 from factorscope.core.linalg import Array, signs, to_correlation
-from factorscope.core.sem.ram import Implied
+from factorscope.core.sem.ordinal import OrdinalData
+from factorscope.core.sem.ordinal_scores import categorical_omega
+from factorscope.core.sem.structure import GroupEstimate
 from factorscope.models.measurement import Measurement
+from factorscope.models.numbering import cells_of
 
 INDICES = ["alpha", "omega", "omega_h", "ecv", "puc", "h"]
 
 
-def reliability(model: Measurement, implied: Implied, covariance: Array) -> pd.DataFrame:
+def reliability(model: Measurement, estimate: GroupEstimate, data: ModelData) -> pd.DataFrame:
     """Tabulate the indices of each factor's items, and of all items.
 
     Alpha and the omegas are those of the items' sum, in the items' own units, after the items
@@ -18,7 +22,7 @@ def reliability(model: Measurement, implied: Implied, covariance: Array) -> pd.D
     to the row's own factor alone; for the total, to the general factor. ECV and H describe
     factors, not sums, and come from the standardised solution.
     """
-    solution = _Solution(model, implied, covariance)
+    solution = _Solution(model, estimate, data)
     rows = [solution.of_factor(j) for j in range(len(model.factors))]
     names = pd.Index([*model.factors, "total"], name="factor")
     table = pd.DataFrame([*rows, solution.of_total()], names, [*INDICES, "reversed"])
@@ -29,18 +33,34 @@ def reliability(model: Measurement, implied: Implied, covariance: Array) -> pd.D
 class _Solution:
     """The parts of a fit that the indices need. Factors are given by their numbers."""
 
-    def __init__(self, model: Measurement, implied: Implied, covariance: Array) -> None:
-        p, sds = len(model.items), implied.sds
-        self.model, self.covariance, self.sigma = model, covariance, implied.sigma
+    def __init__(self, model: Measurement, estimate: GroupEstimate, data: ModelData) -> None:
+        implied, p, first_factor = estimate.implied, len(model.items), len(model.observed)
+        sds, factors = implied.sds, slice(first_factor, None)
+        self.model, self.sigma = model, implied.sigma[:p, :p]
+        self.covariance = estimate.covariance[:p, :p]
+        # The model stands in for the pairs that were never observed together.
+        self.covariance = np.where(np.isnan(self.covariance), self.sigma, self.covariance)
+        self.ordinal = data.statistics if isinstance(data.statistics, OrdinalData) else None
+        if self.ordinal is not None:  # Alpha is of the answers, not of the latent responses.
+            self.covariance = pd.DataFrame(data.sample.need_rows("Alpha").values).cov().to_numpy()
         self.general = model.factors.index(model.general_factor) if model.general_factor else None
-        self.effects = implied.b[:p, p:]  # (p, factors): directly or through other factors.
-        disturbances = implied.s[p:, p:]
+        # Only loadings make an item a measure of a factor; regressions do not.
+        cells, loadings = cells_of(model, model.rows("=~")), np.zeros_like(implied.a)
+        loadings[cells.row, cells.column] = implied.a[cells.row, cells.column]
+        self.effects = step = loadings[:p, factors]  # Directly or through other factors.
+        while (step := step @ loadings[factors, factors]).any():
+            self.effects = self.effects + step
+        own_part = np.eye(len(model.factors)) - loadings[factors, factors]
+        disturbances = own_part @ implied.c[factors, factors] @ own_part.T
+        self.in_scale = (self.effects != 0).any(axis=1)
+        if not model.rows("~"):  # Items that load on nothing count; outcomes do not.
+            self.in_scale[:] = True
         self.common = self.effects @ disturbances @ self.effects.T  # (p, p)
         self.communalities = self.common.diagonal() / sds[:p] ** 2
         # Loadings on the part of each factor that no other explains (Schmid and Leiman 1957).
         self.schmid_leiman = self.effects * np.sqrt(np.abs(disturbances.diagonal()))
         self.standardised_schmid_leiman = self.schmid_leiman / sds[:p, None]
-        self.standardised_loadings = implied.a[:p, p:] * sds[p:] / sds[:p, None]
+        self.standardised_loadings = loadings[:p, factors] * sds[factors] / sds[:p, None]
 
     def of_factor(self, factor: int) -> dict[str, float | str]:
         direction = self.effects[:, factor if self.general is None else self.general]
@@ -54,7 +74,7 @@ class _Solution:
         return row
 
     def of_total(self) -> dict[str, float | str]:
-        everything = np.ones(len(self.sigma), dtype=bool)
+        everything = self.in_scale
         if self.general is None:
             first_component = np.linalg.eigh(to_correlation(self.covariance))[1][:, -1]
             return self._of_sum(everything, first_component, None)
@@ -71,19 +91,26 @@ class _Solution:
         if not members.any():
             return {}
         key, k = _key(members, direction), members.sum()
-        variance = key @ self.sigma @ key
         row: dict[str, float | str] = {
-            "omega": float(key @ self.common @ key / variance),
+            "omega": self._share(self.common, key),
             "reversed": ", ".join(np.array(self.model.items)[key < 0]),
         }
         if k > 1:
             item_variances = members @ self.covariance.diagonal()
             row["alpha"] = k / (k - 1) * (1 - item_variances / (key @ self.covariance @ key))
         if self.general is not None and factor is not None:
-            row["omega_h"] = float((key @ self.schmid_leiman[:, factor]) ** 2 / variance)
+            own = self.schmid_leiman[:, factor]
+            row["omega_h"] = self._share(np.outer(own, own), key)
             explained = (self.standardised_schmid_leiman[:, factor] ** 2).sum()
             row["ecv"] = explained / self.communalities.sum()
         return row
+
+    def _share(self, common: Array, key: Array) -> float:
+        """Return the share of the keyed sum's variance that these covariances account for."""
+        if self.ordinal is None:
+            return float(key @ common @ key / (key @ self.sigma @ key))
+        data = self.ordinal
+        return categorical_omega(common, data.thresholds, data.matrix, key, data.categories)
 
 
 def _key(members: Array, direction: Array) -> Array:

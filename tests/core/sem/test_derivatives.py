@@ -17,12 +17,13 @@ from factorscope.core.sem.likelihood import Likelihood
 from factorscope.core.sem.objective import Evaluation, fit_model
 from factorscope.core.sem.ram import Cells, Implied
 from factorscope.models.measurement import Measurement
+from factorscope.models.numbering import structure_of
 from factorscope.models.syntax import parse
 
 ITEMS = list("abcdefg")
 # A marker, a cross-loading, equal loadings, a higher order, and both kinds of covariance.
 SYNTAX = "F =~ 1*a + b + c; G =~ k*c + k*d + e; H =~ e + f + g; T =~ t*F + t*G; a ~~ g"
-CELLS = Measurement.of(parse(SYNTAX, ITEMS), ITEMS).cells
+CELLS = structure_of(Measurement.of(parse(SYNTAX, ITEMS), ITEMS)).groups[0].cells
 SIZES = CELLS.pooled(np.where(CELLS.is_path | CELLS.is_variance, 0.8, 0.2))
 THETA = SIZES * np.random.default_rng(0).uniform(0.7, 1.3, len(SIZES))
 
@@ -164,7 +165,7 @@ def test_satorra_bentler_agrees_with_the_matrix_of_fourth_moments():
 def test_a_modification_index_is_the_score_test_of_the_wider_model(share):
     data = draw(share, n=500)[1]
     fit = fit_model(CELLS, data, SIZES)
-    wider = Measurement.of(parse(SYNTAX + "; b ~~ f", ITEMS), ITEMS).cells
+    wider = structure_of(Measurement.of(parse(SYNTAX + "; b ~~ f", ITEMS), ITEMS)).groups[0].cells
     there = Evaluation.at(wider, data, np.append(fit.implied.theta, 0))
     score, variance = there.gradient()[-1], np.linalg.inv(there.expected_information())[-1, -1]
     extra = Cells.all_free(7, CELLS.n_variables, np.array([False]), np.array([1]), np.array([5]))
