@@ -77,3 +77,33 @@ def test_subjects_follow_the_selection_the_brush_and_the_search(notebook):
     for view in ("Ranks", "Ordering"):
         press(bench, view)
         expect(bench.chart(view.lower())).to_contain_text("► 61617")
+
+
+def test_estimator_parameters_and_a_freed_model(notebook):
+    nb = notebook(
+        "import factorscope as fs\nwb = fs.explore(fs.datasets.holzinger(), k_range=(1, 3),"
+        " panel='Compare')\nwb"
+    )
+    bench, keys = nb.bench().settle(), nb.page.keyboard
+    press(bench, "Pin level")
+    expect(bench.find(".fs-estimator select")).to_have_value("automatic (ML)")
+    click(bench, bench.find(".fs-estimator .widget-label"))
+    bench.find(".fs-estimator select").press("ArrowDown")
+    keys.press("ArrowDown")
+    expect(bench.find(".fs-fits")).to_contain_text("Satorra-Bentler")
+    expect(bench.find(".fs-fits")).to_contain_text("80.9")
+    press(bench, "Parameters")
+    expect(bench.find(".fs-estimates tbody tr")).to_have_count(24)
+    press(bench, "Modify")
+    expect(bench.find(".fs-modification")).to_have_count(10)
+    assert bench.settle().find(".fs-compare").bounding_box()["height"] <= 470
+    click(bench, bench.find(".fs-modification button").first)
+    expect(bench.find(".fs-fits .fs-chosen")).to_contain_text("=~ x9")
+    expect(bench.find(".fs-sentences")).to_contain_text("scaled Δχ²(1)")
+
+    bench.tab("Loadings")
+    expect(bench.find(".fs-efa_method select")).to_be_visible()
+    bench.find(".fs-efa_method select").focus()
+    keys.type("ML")
+    press(bench, "SEs")
+    expect(bench.find(".fs-estimates tbody tr")).to_have_count(12)

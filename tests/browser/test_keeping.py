@@ -77,7 +77,8 @@ def test_the_app_keeps_work_through_a_wrong_upload_and_a_reload(browser, tmp_pat
         page.route(lambda url: not url.startswith((server.url, "blob:")), lambda r: r.abort())
         page.goto(server.printed_address(), timeout=120_000)
         bench = Bench(page, page.locator(".fs-workbench"))
-        drag_depth(bench.settle(), 3 / 9)
+        expect(bench.settle().root.get_by_role("button", name="Undo")).to_be_disabled()
+        drag_depth(bench, 3 / 9)
         bench.expect_marks("hierarchy", "node", 10)
         bench.tab("Data")
         with page.expect_file_chooser() as chooser:

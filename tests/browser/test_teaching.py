@@ -16,6 +16,7 @@ def test_the_playground_hides_and_reveals(notebook):
         size=(1280, 720),
     )
     bench = nb.bench().settle()
+    expect(bench.root.get_by_role("button", name="Undo")).to_be_disabled()
     assert nb.python("[play.data.truth, play.data.origin]") == [None, None]
     nb.python("0", "hidden = play.data.responses")
     bench.root.get_by_role("button", name="Reveal the truth").click()

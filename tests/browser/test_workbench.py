@@ -147,7 +147,9 @@ def test_from_retention_to_loadings_and_intervals(notebook):
     bench.choose("efa_rotation", "geomin")
     bench.settle().choose("level", "3 factors")
     bench.expect_marks("loadings", "cell", 25 * 4)
-    drawn = [m["value"] for m in bench.marks("loadings", "cell") if m["column"] == "F1"]
+    first = nb.python("dict(wb.efa.spec.labels).get('F1', 'F1')")
+    sign = -1 if nb.python("'F1' in wb.efa.spec.flip") else 1
+    drawn = [sign * m["value"] for m in bench.marks("loadings", "cell") if m["column"] == first]
     fit = "fs.efa(wb.data, 3, method='ml', cor='polychoric', rotation='geomin')"
     assert sorted(drawn) == pytest.approx(nb.python(f"sorted({fit}.loadings.F1)"), abs=1e-4)
     expect(bench.find(".fs-lead")).not_to_contain_text("p <")

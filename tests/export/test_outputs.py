@@ -79,7 +79,7 @@ def test_tables_keep_text_as_text(wb, tmp_path):
     latex = wb.efa.save_tables(tmp_path / "a.tex").read_text("utf-8")
     assert (
         r"it's 50\%" in latex
-        and rf"\textbf{{{wb.efa.loadings['F1'].max():.2f}}}".replace("{0.", "{.") in latex
+        and rf"\textbf{{{wb.efa.loadings.iloc[:, 0].max():.2f}}}".replace("{0.", "{.") in latex
     )
 
 

@@ -21,6 +21,8 @@ from factorscope.workbench.session import Session
 pytestmark = pytest.mark.filterwarnings("ignore::factorscope.FactorscopeWarning")
 
 PUPILS = fs.datasets.holzinger()
+LIKERT = fs.recode(fs.datasets.bfi(), items=["A1:A5", "C1:C5"])
+TRAITS = "A =~ A2 + A1 + A3 + A4 + A5; C =~ C1 + C2 + C3 + C4 + C5"
 MODEL = "visual =~ x1 + x2 + x3; textual =~ x4 + x5 + x6; speed =~ x7 + x8 + x9"
 Q = fs.q_from_anchors(PUPILS, {"A": ["x1", "x2"], "B": ["x4", "x5"]})
 OPTIONS = {
@@ -39,14 +41,15 @@ OPTIONS = {
     "redundancy": [0.8, 0.95],
     "hide_pruned": [True, False],
     "conf": [0.8, 0.9],
-    "efa_rotation": ["geomin", "varimax"],
+    "efa_rotation": ["geomin", "varimax", "target"],
     "loading_cut": [0.75, 0.2],
     "top_share": [0.25, 0.1],
     "stability_rotation": [None, "oblimin"],
     "structure": ["orthogonal", "oblique"],
     "pip_threshold": [0.95, 0.05],
     "tuning": [{"v0": 0.05}, {}],
-    "robust": [True, False],
+    "estimator": ["mlm", None, "mlr"],
+    "efa_method": [None, "ml"],
 }
 
 
@@ -141,12 +144,18 @@ RESULTS = {
         lambda: fs.comparability(PUPILS, 2, n_splits=7, method="minres", seed=3),
         lambda: fs.comparability(PUPILS, 2, by=np.arange(301) % 2),
     ],
-    "hierarchy": [tree, lambda: tree().with_flipped("m2f2")],
+    "hierarchy": [
+        tree,
+        lambda: tree().with_flipped("m2f2"),
+        lambda: fs.ackwards(PUPILS, 3, rotation="oblimin"),
+    ],
     "pruning": [lambda: tree().prune(0.8, criterion="adjacent", manual="m2f2")],
     "edge_intervals": [lambda: tree().boot_edges(20, conf=0.8, threshold=0.7, seed=5)],
     "efa": [
         lambda: fs.efa(PUPILS, 3, method="pa", rotation="promax"),
         lambda: fs.efa(PUPILS.responses.corr(), 2, n_obs=301),
+        lambda: fs.efa(PUPILS, 2, method="ml", rotation="target", target=Q),
+        lambda: fs.efa(LIKERT, 2, method="wlsmv"),
     ],
     "stability": [
         lambda: fs.score_stability(PUPILS, 2, rotation="oblimin", n_boot=20, strata="school"),
@@ -165,6 +174,12 @@ RESULTS = {
     "comparison": [
         lambda: fs.cfa(PUPILS.responses.cov(), MODEL.replace("x2 + x3", "a*x2 + a*x3"), n_obs=301),
         lambda: fs.cfa(PUPILS, MODEL, variant="higher-order", robust=True),
+        lambda: fs.cfa(LIKERT, TRAITS, estimator="mlr"),
+        lambda: fs.cfa(LIKERT, TRAITS, estimator="wlsmv"),
+        lambda: fs.cfa(LIKERT, f"{TRAITS}; A + C ~ age"),
+        lambda: fs.compare(
+            cfa=fs.cfa(LIKERT, TRAITS, estimator="wlsmv"), efa=fs.efa(LIKERT, 2, method="wlsmv")
+        ),
         comparison_with_an_efa,
         lambda: fs.compare(a=fs.vbfa(PUPILS, Q, v0=0.05), b=fs.vbfa(PUPILS, Q, orthogonal=True)),
     ],

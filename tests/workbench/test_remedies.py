@@ -12,7 +12,7 @@ from factorscope.workbench.widgets import remedies
 from factorscope.workbench.widgets.remedies import on_screen
 
 SOURCE = Path(fs.__file__).parent
-FOLDERS = ("analyses", "core", "data", "execution", "models", "reading")
+FOLDERS = ("analyses", "core", "data", "execution", "models", "reading", "workbench")
 PYTHON = re.compile(r"\w=|\b[a-z]+_[a-z]+\b|\bfs\.|\w\(\)|\b[Pp]ass \w")
 # No control can bring these about, or they are no messages.
 ONLY_FROM_PYTHON = (
@@ -30,7 +30,11 @@ ONLY_FROM_PYTHON = (
     "fs.embed needs",
     "Give phi or second_order",
     "residual_pairs:",
-    "<div class=",
+    "This Q leaves some loadings",
+    "X cannot use missing=",
+    "the modifier X()",  # Quotes the user's syntax.
+    ".factorize()",  # Lines of a script, as is the next.
+    "fs.Dataset((given",
 )
 
 
@@ -48,7 +52,9 @@ def texts(node):
 
 def test_no_message_reaches_the_screen_in_python():
     files = [file for folder in FOLDERS for file in (SOURCE / folder).rglob("*.py")]
+    files.remove(Path(remedies.__file__))  # It quotes what it replaces.
     messages = [t for file in files for t in texts(ast.parse(file.read_text("utf-8"))) if " " in t]
+    messages = [re.sub(r"<\w+ [^<>]*>", "", message) for message in messages]  # HTML tags.
     messages = [m for m in messages if not any(start in m for start in ONLY_FROM_PYTHON)]
     assert sum(bool(PYTHON.search(message)) for message in messages) > 20
     assert [shown for shown in map(on_screen, messages) if PYTHON.search(shown)] == []
@@ -62,6 +68,7 @@ def test_no_message_reaches_the_screen_in_python():
             "The depth is 9, but 6 items identify 3. "
             "Lower the Depth or set Method to PCA under Settings.",
         ),
+        ('Use estimator="mlr".', "Set Estimator to MLR in Compare."),
         ('Use cor="pearson".', "Set Correlations to Pearson under Settings."),
         (
             "It needs the size. Pass n_obs.",

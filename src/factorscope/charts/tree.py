@@ -16,7 +16,7 @@ from factorscope.charts.tree_layout import label_spots, place
 from factorscope.charts.tree_marks import tree_template
 from factorscope.core.linalg import Array
 from factorscope.errors import check_share, check_whole, plural
-from factorscope.text import decimal, distinct_labels, shorten, text_width
+from factorscope.text import decimal, distinct_labels, text_width
 
 _LEFT = 78  # Room for the level captions.
 _ROOM = (510, 306)  # The width and height that the factors have beside the factor card.
@@ -67,11 +67,12 @@ def tree_figure(
     routes = place(tree.level, parent, np.where(adjacent, tree.r**2, 0)) if parent else {}
 
     top_items = _top_item_lines(hierarchy, _across(routes))
-    lines = {j: _name_lines(hierarchy.names.get(ids[j], "")) or top_items[j] for j in parent}
+    names = _name_lines([hierarchy.names.get(factor, "") for factor in ids])
+    lines = {j: names[j] or top_items[j] for j in parent}
     grid = _grid(list(lines.values()), routes, list(range(k_min, hierarchy.k_max + 1)))
     if intervals is not None:
         grid = replace(grid, drop=64)
-    shares = (tree.loadings**2).mean(axis=0)
+    shares = tree.shares
     unmatched = [] if pruning is None else pruning.unmatched.index.tolist()
     tags = [f"{factor}*" if factor in unmatched else factor for factor in ids]
     nodes: Records = [
@@ -125,9 +126,11 @@ def _footnote(pruning: Pruning | None, k_min: int, hidden: bool, width: float) -
     return wrap(text.replace(" = ", "\u00a0=\u00a0"), int(width / CHARACTER_WIDTH))
 
 
-def _name_lines(name: str) -> list[str]:
-    lines = wrap(name, 18)
-    return [*lines[:2], shorten(" ".join(lines[2:]), 18)] if len(lines) > 2 else lines
+def _name_lines(names: list[str]) -> list[list[str]]:
+    """Wrap names to three lines. The last keeps what tells a long name from the others."""
+    wrapped = [wrap(name, 18) for name in names]
+    ends = distinct_labels([" ".join(lines[2:]) for lines in wrapped], 18)
+    return [[*lines[:2], end] if end else lines for lines, end in zip(wrapped, ends, strict=True)]
 
 
 def _top_item_lines(hierarchy: Hierarchy, across: float) -> list[list[str]]:

@@ -129,6 +129,10 @@ class Session:
                 self._held -= 1
                 self._tell_listeners()
 
+    def ask_for_redraw(self) -> None:
+        """Tell the listeners although no setting has changed, as when another view is chosen."""
+        self._tell_listeners()
+
     def snapshot(self) -> Snapshot:
         """Return all settings, the data among them, for `restore`."""
         with self.lock:

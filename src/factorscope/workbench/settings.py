@@ -76,14 +76,14 @@ def share_setting(default: float, help: str) -> Setting[float]:
 
 
 def flag_setting(help: str) -> Setting[bool]:
-    return Setting(False, _flag, help)
+    return Setting(False, check_flag, help)
 
 
 def text_setting(help: str) -> Setting[str | None]:
     return Setting(None, _text, help)
 
 
-def _flag(name: str, value: object) -> bool:
+def check_flag(name: str, value: object) -> bool:
     if not isinstance(value, int | np.bool_) or value not in (0, 1):
         raise DataError(f"{name} must be True or False; got {value!r}.")
     return bool(value)

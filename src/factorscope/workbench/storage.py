@@ -13,7 +13,7 @@ from factorscope.workbench.parts.factors import Factors
 from factorscope.workbench.parts.shared import Shared
 from factorscope.workbench.settings import check_factor, check_factors
 
-FORMAT, VERSION = "factorscope-settings", 2
+FORMAT, VERSION = "factorscope-settings", 3
 _PARTS: list[type[Part]] = [Shared, Factors, *PANELS.values()]
 _STORED = {
     name: setting for part in _PARTS for name, setting in part.settings().items() if setting.stored
@@ -114,5 +114,14 @@ def _with_unit_variances(model: str) -> str:
     return "\n".join([model, *(f"{factor} ~~ 1*{factor}" for factor in unstated)])
 
 
+def _from_version_2(values: Values) -> Values:
+    """Pinned models were fitted by ML, robust or not, whatever the items' categories."""
+    values = {"efa_method": None} | values
+    robust = values.pop("robust", False)
+    if robust not in (True, False):
+        raise DataError(f"robust must be True or False; got {robust!r}.")
+    return values | {"estimator": "mlm" if robust else "ml"}
+
+
 # Each step takes the settings of its version to those of the next.
-_MIGRATIONS: dict[int, Callable[[Values], Values]] = {1: _from_version_1}
+_MIGRATIONS: dict[int, Callable[[Values], Values]] = {1: _from_version_1, 2: _from_version_2}

@@ -1,23 +1,28 @@
 """Pin models, see which are nested in which, and inspect one."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from html import escape
 
 import ipywidgets as ui
 
 from factorscope.analyses.cfa import Cfa
+from factorscope.analyses.cfa_estimators import NAMES
 from factorscope.analyses.model_comparison import Comparison
 from factorscope.charts.figure import Figure
 from factorscope.charts.model_comparison import comparison_figure
 from factorscope.charts.paths import cfa_figure
 from factorscope.errors import DataError, plural
 from factorscope.models.measurement import VARIANTS
+from factorscope.models.syntax import Parameter
+from factorscope.workbench.panels.estimates import parameter_table
 from factorscope.workbench.panels.fit_table import fit_table
 from factorscope.workbench.panels.panel import Panel
 from factorscope.workbench.parts.compare import ComparePart
 from factorscope.workbench.parts.pinned_fits import PinnedFits
-from factorscope.workbench.runtime.readers import Reader
+from factorscope.workbench.parts.tables import TableSpec
+from factorscope.workbench.runtime.readers import Pending, Reader
 from factorscope.workbench.widgets.chart_host import ChartHost
 from factorscope.workbench.widgets.controls import (
     Menu,
@@ -29,8 +34,8 @@ from factorscope.workbench.widgets.controls import (
     level_menu,
     row,
     styled,
-    toggle,
 )
+from factorscope.workbench.widgets.modifications import Modifications
 from factorscope.workbench.widgets.view_switch import ViewSwitch
 
 _MEANINGS = {
@@ -56,7 +61,11 @@ class ComparePanel(Panel):
         self._table, self._sentences, self._refusal, self._written = map(
             html, ("fits", "sentences", "refusal", "written")
         )
-        self._absent = {view: html("absent") for view in ("paths", "residuals", "several")}
+        self._absent = {
+            view: html("absent") for view in ("written", "residuals", "several", "criteria")
+        }
+        self._parameters, self._modifications = html("estimates"), Modifications(self._free)
+        self._estimator = Menu(part, "estimator", "Estimator")
         self._level, self._menu = level_menu(part.shared), Menu(part, "selected_model", "Model")
         self._name = styled(
             ui.Text(placeholder="Name (optional)", tooltip="What the table will call this model."),
@@ -75,6 +84,7 @@ class ComparePanel(Panel):
             "Edit a copy", "Replace the draft with the selected model's syntax.", self._edit_a_copy
         )
         self._switch = self._views()
+        self._switch.on_change(part.session.ask_for_redraw)
         body = column(row(self._switch.buttons, self._refusal, style="bar-row"), self._switch.stage)
         super().__init__([self._controls()], body)
         styled(self.widget, "compare")
@@ -93,7 +103,7 @@ class ComparePanel(Panel):
                 self._menu.widget,
                 *self._variants,
                 self._remove,
-                toggle(part, "robust", "Robust"),
+                self._estimator.widget,
                 style="bar-row",
             ),
         )
@@ -116,9 +126,17 @@ class ComparePanel(Panel):
                     "How well each model fits, and the tests between them.",
                     column(self._table, self._sentences),
                 ),
+                "Parameters": (
+                    "The selected model's estimates, with their standard errors.",
+                    column(absent["written"], self._parameters),
+                ),
+                "Modify": (
+                    "Modification indices: which fixed parameter, if freed, would help most.",
+                    column(absent["written"], self._modifications.widget),
+                ),
                 "Paths": (
                     "The selected model's standardised estimates.",
-                    column(absent["paths"], self._paths),
+                    column(absent["written"], self._paths),
                 ),
                 "Residuals": (
                     "The correlations that the selected model leaves unexplained.",
@@ -130,7 +148,7 @@ class ComparePanel(Panel):
                 ),
                 "Criteria": (
                     "How far each model is from the best by AIC and BIC.",
-                    column(absent["several"], self._criteria),
+                    column(absent["criteria"], self._criteria),
                 ),
                 "Syntax": ("Write a model of your own, or read the selected one.", editor),
             }
@@ -142,6 +160,8 @@ class ComparePanel(Panel):
         self._menu.offer(
             {name: name for name in part.models} or {None: "none yet"}, part.selected_model
         )
+        automatic = f"automatic ({NAMES[part.automatic()[0]]})"
+        self._estimator.offer({None: automatic, **NAMES}, part.estimator)
         self._remove.disabled = chosen is None
         for control in (*self._variants, self._copy):
             control.disabled = not isinstance(chosen, str)
@@ -153,8 +173,16 @@ class ComparePanel(Panel):
         self._table.value = fit_table(fits, part.selected_model) if part.models else _offer()
         sentences = _sentences(result, part.selected_model) if result else []
         self._sentences.value = "".join(f"<p>{escape(text)}</p>" for text in sentences)
+        self._draw_tables(result, read)
+        self.notes = part.estimator_reasons()
         try:
             self._level.draw(read)
+            with suppress(Pending):
+                self.notes += [
+                    f"The tree's names, signs or items have changed since {name} was pinned. To"
+                    " follow them, remove it and pin the level again."
+                    for name in part.outdated(read)
+                ]
         except DataError:  # Syntax needs no tree.
             if not part.models:
                 return "These data give no hierarchy to start from. Write a model under Syntax."
@@ -165,12 +193,28 @@ class ComparePanel(Panel):
             )
         return _verdict(fits)
 
+    def _draw_tables(self, result: Comparison | None, read: Reader) -> None:
+        """Only the table in view is computed, since standard errors and indices can be slow."""
+        self._parameters.value = ""
+        fit = result.fits[str(self._part.selected_model)] if result else None
+        indices = None
+        try:
+            if isinstance(fit, Cfa) and isinstance(self._part.chosen, str):
+                if self._switch.chosen == "Parameters":
+                    table = read.result(TableSpec(fit.spec, "parameters"))
+                    self._parameters.value = parameter_table(table)
+                if self._switch.chosen == "Modify":
+                    indices = read.result(TableSpec(fit.spec, "modification_indices"))
+        finally:  # Another model's buttons must not stay while this one's are awaited.
+            self._modifications.show(indices)
+
     def _draw_charts(self, result: Comparison | None) -> None:
         selected = self._part.selected_model
         fit = result.fits[selected] if result and selected else None
         several = result if result and len(result.fits) > 1 else None
         self._nesting.show(comparison_figure(several, selected=selected) if several else None)
-        self._criteria.show(comparison_figure(several, view="criteria") if several else None)
+        ranked = several if several and several.has_likelihood else None
+        self._criteria.show(comparison_figure(ranked, view="criteria") if ranked else None)
         residuals = cfa_figure(fit, view="residuals") if isinstance(fit, Cfa) else None
         # An exploratory fit has no paths worth drawing: every item loads on every factor.
         is_written = isinstance(self._part.chosen, str)
@@ -178,9 +222,10 @@ class ComparePanel(Panel):
         self._paths.show(paths)
         self._residuals.show(residuals)
         for view, shown, needs in (
-            ("paths", paths, "a confirmatory model that has a fit"),
+            ("written", paths, "a confirmatory model that has a fit"),
             ("residuals", residuals, "a confirmatory or exploratory model that has a fit"),
             ("several", several, "one of two or more models of the same items"),
+            ("criteria", ranked, "one of two or more models of the same items, not by WLSMV"),
         ):
             self._absent[view].value = "" if shown else f"For this view, choose as Model {needs}."
 
@@ -190,6 +235,10 @@ class ComparePanel(Panel):
     def _pin_draft(self) -> None:
         self._part.pin_syntax(self._part.syntax_draft, self._name.value.strip())
         self._name.value = ""
+        self._switch.choose("Fit")
+
+    def _free(self, parameter: Parameter) -> None:
+        self._part.pin_freed(parameter)
         self._switch.choose("Fit")
 
     def _edit_a_copy(self) -> None:
@@ -220,9 +269,10 @@ def _verdict(fits: PinnedFits) -> str:
     if not fits.comparisons:
         return "No pinned model can be fitted; the table says why."
     table = fits.comparisons[0].table
-    ranked = table["delta_bic"].dropna()
-    if len(ranked) < 2:
+    if (table["status"] == "ok").sum() < 2:
         verdict = "Add a variant or another sound model of the same items to compare with."
+    elif not fits.comparisons[0].has_likelihood:
+        verdict = "Without AIC or BIC, weigh the fit indices, and the tests between nested models."
     else:
         bic, aic = (" and ".join(table.index[table[f"delta_{c}"] < 0.01]) for c in ("bic", "aic"))
         verdict = f"BIC favours {bic}, and AIC {aic}"

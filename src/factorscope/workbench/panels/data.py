@@ -9,8 +9,9 @@ from factorscope.workbench.panels.panel import Panel
 from factorscope.workbench.parts.data import DataPart
 from factorscope.workbench.runtime.readers import Reader
 from factorscope.workbench.widgets.chart_host import ChartHost
-from factorscope.workbench.widgets.controls import row
+from factorscope.workbench.widgets.controls import column, styled
 from factorscope.workbench.widgets.item_picker import ItemPicker
+from factorscope.workbench.widgets.view_switch import ViewSwitch
 
 _MOST_ITEMS = 300
 
@@ -20,8 +21,20 @@ class DataPanel(Panel):
         self._part = part
         self._items, self._matrix = ChartHost("items"), ChartHost("correlations")
         self._picker = ItemPicker(part.shared)
-        body = row(self._items, self._matrix, style="gallery")
-        super().__init__([self._picker], body)
+        self._switch = ViewSwitch(
+            {
+                "Columns": ("The file, how it is read, and which columns are items.", column()),
+                "Answers": ("Each item's answers, missingness and KMO.", self._items),
+                "Correlations": ("How each item goes with each other item.", self._matrix),
+            }
+        )
+        self._switch.on_change(self._show_picker)
+        # The picker is no part of the body, so that it stays usable after an error.
+        super().__init__([self._switch.buttons, self._picker], self._switch.stage)
+        styled(self.widget, "data-panel")
+
+    def _show_picker(self) -> None:
+        self._picker.layout.display = None if self._switch.chosen == "Columns" else "none"
 
     def draw(self, read: Reader) -> str:
         self._picker.draw()

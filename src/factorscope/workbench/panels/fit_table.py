@@ -4,6 +4,8 @@ from html import escape
 
 import pandas as pd
 
+from factorscope.analyses.cfa import Cfa
+from factorscope.analyses.cfa_estimators import NAMES
 from factorscope.text import decimal
 from factorscope.workbench.parts.pinned_fits import PinnedFits
 from factorscope.workbench.widgets.remedies import on_screen
@@ -18,13 +20,22 @@ _HEADINGS = {
     "ΔBIC": "Distance from the best comparable model, at a cost of ln(n) per parameter.",
 }
 _SCALED = ("χ²", "RMSEA", "CFI")
+_STATISTICS = {
+    "ml": "standard statistics, which assume normal items",
+    "mlm": "Satorra-Bentler scaled statistics, on complete rows only",
+    "mlr": "Yuan-Bentler scaled statistics",
+    "wlsmv": "scaled and shifted statistics. It has no likelihood, and so no AIC or BIC",
+}
 
 
 def fit_table(fits: PinnedFits, selected: str | None) -> str:
     """Return HTML. Each set of models that can be compared has its own block of rows."""
     robust = any(comparison.robust for comparison in fits.comparisons)
+    headings = dict(_HEADINGS)
+    if fits.comparisons and not any(c.has_likelihood for c in fits.comparisons):
+        del headings["ΔAIC"], headings["ΔBIC"]
     head = ""
-    for heading, meaning in _HEADINGS.items():
+    for heading, meaning in headings.items():
         text = f"Scaled {heading}" if robust and heading in _SCALED else heading
         head += f'<th title="{meaning}">{text}</th>'
     blocks = []
@@ -33,16 +44,26 @@ def fit_table(fits: PinnedFits, selected: str | None) -> str:
         for name, (_, fit) in zip(comparison.fits, comparison.table.iterrows(), strict=True):
             status = "" if fit.status == "ok" else f"Not ranked: {fit.status}."
             note = f"{status} {fits.notes.get(name, '')}".strip()
-            block += _row(name, _numbers(fit, comparison.robust, is_ranked), note, selected)
+            numbers = _numbers(fit, comparison.robust, is_ranked)
+            block += _row(name, numbers[: len(headings)], note, selected)
         blocks.append(block)
     for name, why in fits.refused.items():
-        blocks.append(_row(name, ["–"] * len(_HEADINGS), on_screen(why), selected))
+        blocks.append(_row(name, ["–"] * len(headings), on_screen(why), selected))
     body = "".join(f"<tbody>{block}</tbody>" for block in blocks)
-    return f"<table><thead><tr><th>Model</th>{head}<th></th></tr></thead>{body}</table>"
+    table = f"<table><thead><tr><th>Model</th>{head}<th></th></tr></thead>{body}</table>"
+    return _caption(fits) + table
+
+
+def _caption(fits: PinnedFits) -> str:
+    for comparison in fits.comparisons:
+        for fit in comparison.fits.values():
+            if isinstance(fit, Cfa):
+                return f"<p>{NAMES[fit.estimator]}: {_STATISTICS[fit.estimator]}.</p>"
+    return ""
 
 
 def _numbers(fit: pd.Series, robust: bool, is_ranked: bool) -> list[str]:
-    def amount(value: float) -> str:
+    def amount(value: float | None) -> str:
         return "–" if pd.isna(value) else f"{value:,.1f}"
 
     suffix = "_scaled" if robust else ""
@@ -50,7 +71,7 @@ def _numbers(fit: pd.Series, robust: bool, is_ranked: bool) -> list[str]:
         amount(fit[f"chisq{suffix}"]),
         f"{fit.df:g}",
         *(decimal(fit[key], 3) for key in (f"rmsea{suffix}", f"cfi{suffix}", "srmr")),
-        *(amount(fit[key]) if is_ranked else "–" for key in ("delta_aic", "delta_bic")),
+        *(amount(fit.get(key)) if is_ranked else "–" for key in ("delta_aic", "delta_bic")),
     ]
 
 

@@ -1,17 +1,32 @@
 """The selected level's loadings under any rotation."""
 
-from factorscope.analyses.sample import METHODS
+from html import escape
+
+from factorscope.analyses.efa import Efa
+from factorscope.analyses.sample import EFA_METHODS
 from factorscope.charts.figure import Figure
 from factorscope.charts.heatmap import matrix_heatmap
 from factorscope.charts.loadings import efa_figure
 from factorscope.core.exploratory.rotation import OBLIQUE, ROTATE
-from factorscope.errors import listing, plural
+from factorscope.errors import DataError, listing, plural
 from factorscope.text import fit_line
+from factorscope.workbench.panels.estimates import rotated_tables
 from factorscope.workbench.panels.panel import Panel
 from factorscope.workbench.parts.loadings import LoadingsPart
+from factorscope.workbench.parts.tables import TableSpec
 from factorscope.workbench.runtime.readers import Reader
 from factorscope.workbench.widgets.chart_host import ChartHost
-from factorscope.workbench.widgets.controls import choice, level_menu, row, slider
+from factorscope.workbench.widgets.controls import (
+    Menu,
+    choice,
+    html,
+    level_menu,
+    row,
+    slider,
+    styled,
+)
+from factorscope.workbench.widgets.remedies import METHOD_NAMES, on_screen
+from factorscope.workbench.widgets.view_switch import ViewSwitch
 
 
 class LoadingsPanel(Panel):
@@ -21,11 +36,28 @@ class LoadingsPanel(Panel):
         self._level = level_menu(part.shared)
         cut = slider(part, "loading_cut", "Bold from", 0, 1, 0.01)
         self._chart.follow("cut", cut)
-        rotation = choice(part, "efa_rotation", "Rotation", {name: name for name in ROTATE})
-        body = row(self._chart, self._phi, style="loadings")
-        super().__init__([self._level.widget, rotation, cut], body)
+        rotations = {name: name for name in ROTATE} | {"target": "target (Q grid)"}
+        rotation = choice(part, "efa_rotation", "Rotation", rotations)
+        self._method = Menu(part, "efa_method", "Method")
+        self._errors = html("estimates")
+        self._switch = ViewSwitch(
+            {
+                "Chart": (
+                    "The loadings and the factor correlations.",
+                    row(self._chart, self._phi, style="loadings"),
+                ),
+                "SEs": ("The same numbers, each with its standard error.", self._errors),
+            }
+        )
+        self._switch.on_change(part.session.ask_for_redraw)
+        controls = [self._level.widget, self._method.widget, rotation, cut, self._switch.buttons]
+        super().__init__(controls, self._switch.stage)
+        styled(self.widget, "loadings-panel")
 
     def draw(self, read: Reader) -> str:
+        self._method.offer(
+            {None: "automatic", **METHOD_NAMES, "wlsmv": "WLSMV"}, self._part.efa_method
+        )
         self._level.draw(read)
         result = self._part.efa(read)
         self._chart.show(self.figure(read))
@@ -33,10 +65,11 @@ class LoadingsPanel(Panel):
         self._phi.show(
             matrix_heatmap(result.phi, caption="Factor correlations") if oblique else None
         )
+        self._errors.value = _standard_errors(result, read) if self._switch.chosen == "SEs" else ""
         k, method = len(result.factors), result.spec.method
         factors = plural(k, "principal component")
         if method != "pca":
-            factors = f"{plural(k, 'common factor')} by {METHODS[method]}"
+            factors = f"{plural(k, 'common factor')} by {EFA_METHODS[method]}"
         self.notes = [
             str(caution) for caution in result.cautions if caution not in result.sample.cautions
         ]
@@ -50,3 +83,13 @@ class LoadingsPanel(Panel):
 
     def figure(self, read: Reader) -> Figure:
         return efa_figure(self._part.efa(read), cut=self._part.loading_cut)
+
+
+def _standard_errors(result: Efa, read: Reader) -> str:
+    if result.spec.method not in ("ml", "wlsmv"):
+        return "For standard errors, choose ML or WLSMV as the Method."
+    try:
+        parameters = read.result(TableSpec(result.spec, "parameters"))
+    except DataError as error:
+        return escape(on_screen(str(error)))
+    return rotated_tables(parameters, result.sample.items.tolist(), result.factors)

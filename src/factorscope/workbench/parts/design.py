@@ -69,7 +69,10 @@ class DesignPart(PanelPart):
         None, partial(check_levels, most=MAX_ITEMS), "The fewest and most factors of the sweep."
     )
     tuning = Setting(
-        Tuning(), check_tuning, "The priors and limits, as in `fs.vbfa`.", to_json=Tuning.changes
+        Tuning(),
+        check_tuning,
+        "The priors and limits of the variational fit.",
+        to_json=Tuning.changes,
     )
     pip_threshold = share_setting(
         0.5, "Keep a loading whose posterior inclusion probability (PIP) is at least this."

@@ -1,17 +1,22 @@
 """Fit the pinned models, and compare those that can be compared."""
 
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
 
+from factorscope.analyses.cfa import Cfa
+from factorscope.analyses.cfa_estimators import MISSING, has_few_categories, wlsmv_obstacle
 from factorscope.analyses.cfa_fit import CfaSpec
+from factorscope.analyses.defaults import POLYCHORIC_REASON
 from factorscope.analyses.efa import EfaSpec
 from factorscope.analyses.model_comparison import Comparison, ComparisonSpec
-from factorscope.analyses.options import ModelMissing
+from factorscope.analyses.options import Estimator, Missing, ModelMissing
 from factorscope.analyses.preparation import SampleSpec
 from factorscope.analyses.spec import Computer, Spec
 from factorscope.analyses.vbfa_fit import Tuning, VbfaSpec
+from factorscope.data.dataset import Dataset
 from factorscope.data.source import Source
 from factorscope.errors import DataError, listing, plural
 from factorscope.models.codes import Codes
@@ -53,8 +58,8 @@ class PinnedFitsSpec(Spec[PinnedFits]):
     data: Source
     unticked: frozenset[str]  # Columns of the data that are not among the items.
     models: tuple[tuple[str, Pinned], ...]
-    missing: ModelMissing
-    robust: bool
+    missing: Missing
+    estimator: Estimator
 
     def compute(self, computer: Computer) -> PinnedFits:
         alike: dict[object, list[tuple[str, FitSpec]]] = {}
@@ -68,7 +73,10 @@ class PinnedFitsSpec(Spec[PinnedFits]):
             except DataError as error:
                 refused[name] = str(error)
                 continue
-            alike.setdefault((isinstance(spec, VbfaSpec), items), []).append((name, spec))
+            covariates = frozenset(spec.model.covariates if isinstance(spec, CfaSpec) else ())
+            alike.setdefault((isinstance(spec, VbfaSpec), items, covariates), []).append(
+                (name, spec)
+            )
             if dropped:
                 notes[name].append(f"Fitted without {listing(dropped, 5)} (unticked in Data).")
         comparisons: list[Comparison] = []
@@ -85,13 +93,45 @@ class PinnedFitsSpec(Spec[PinnedFits]):
         return PinnedFits(comparisons, joined, refused)
 
     def _spec(self, model: Pinned) -> tuple[FitSpec, list[str]]:
+        if isinstance(model, PinnedDesign):
+            likelihood: ModelMissing = "listwise" if self.missing == "listwise" else "fiml"
+            return VbfaSpec(self.data, missing=likelihood, **vars(model)), []
+        is_ordinal = self.estimator == "wlsmv"
+        if is_ordinal and self.missing == "fiml":
+            raise DataError("WLSMV has no FIML. Set Missing to pairwise under Settings.")
+        missing = self.missing if self.missing == "listwise" else MISSING[self.estimator][0]
         if isinstance(model, str):
-            structure, dropped = on_items(model, list(self.data.labels), self.unticked)
-            return CfaSpec(self.data, structure, self.missing, self.robust), dropped
-        if isinstance(model, int):
-            missing = "listwise" if self.robust else self.missing
-            return EfaSpec(SampleSpec(self.data, "pearson", missing), model, "ml", "none"), []
-        return VbfaSpec(self.data, missing=self.missing, **vars(model)), []
+            structure, dropped = on_items(model, self.data, self.unticked)
+            return CfaSpec(self.data, structure, missing, self.estimator), dropped
+        sample = SampleSpec(self.data, "polychoric" if is_ordinal else "pearson", missing)
+        return EfaSpec(sample, model, "wlsmv" if is_ordinal else "ml", "none"), []
+
+
+@dataclass(frozen=True)
+class AutomaticEstimator(Spec[tuple[Estimator, str]]):
+    """One estimator for all the pinned models, so that they can be compared, and the reason."""
+
+    data: Source
+    unticked: frozenset[str]
+    models: tuple[Pinned, ...]
+    missing: Missing
+
+    def compute(self, computer: Computer) -> tuple[Estimator, str]:
+        written = []
+        for model in self.models:
+            if isinstance(model, str):
+                with suppress(DataError):  # The model's row in the table says what is wrong.
+                    written.append(on_items(model, self.data, self.unticked)[0])
+        checked = list(written)
+        if not written or any(isinstance(model, int) for model in self.models):
+            checked.append(Measurement(tuple(self.data.labels), (), ()))  # An EFA takes all items.
+        if not all(model.items and has_few_categories(self.data, model) for model in checked):
+            return "ml", ""
+        if self.missing == "fiml":
+            return "ml", "Models are fitted by ML, because FIML needs a likelihood."
+        if obstacle := next(filter(None, map(wlsmv_obstacle, written)), None):
+            return "ml", f"Models are fitted by ML, because WLSMV cannot fit {obstacle}."
+        return "wlsmv", f"Models are fitted by WLSMV, because {POLYCHORIC_REASON}."
 
 
 def _one_by_one(
@@ -112,6 +152,12 @@ def _why_apart(own: Comparison, main: Comparison) -> str:
     (_, fit), (lead, other) = (next(iter(c.fits.items())) for c in (own, main))
     if type(fit) is not type(other):
         why = "variational fits are compared only with each other"
+    elif (
+        isinstance(fit, Cfa)
+        and isinstance(other, Cfa)
+        and (unshared := sorted({*fit.model.covariates} ^ {*other.model.covariates}))
+    ):
+        why = f"only one has {listing(unshared, 4)}. To test a covariate, fix its effect with 0*"
     elif len(lacking := other.sample.items.difference(fit.sample.items, sort=False)):
         why = f"it lacks {plural(len(lacking), 'item')} ({listing(lacking, 4)})"
     else:
@@ -120,19 +166,38 @@ def _why_apart(own: Comparison, main: Comparison) -> str:
     return f"Not compared with {lead}: {why}."
 
 
-def on_items(
-    syntax: str, items: list[str], unticked: frozenset[str]
-) -> tuple[Measurement, list[str]]:
+def covariates_of(data: Source) -> list[str]:
+    """Return the columns beside the items, which may stand on the right of a regression."""
+    return [str(name) for name in data.extra.columns] if isinstance(data, Dataset) else []
+
+
+def on_items(syntax: str, data: Source, unticked: frozenset[str]) -> tuple[Measurement, list[str]]:
     """Return a model without the unticked items, and those of them that it names."""
     written = [parameter for _, parameter in read(syntax)]
     factors = dict.fromkeys(p.lhs for p in written if p.op == "=~")
+    items, others = list(data.labels), covariates_of(data)
+    indicators = {p.rhs for p in written if p.op == "=~"}
+    predictors = {p.rhs for p in written if p.op == "~"}.intersection(others) - indicators
     mentioned = dict.fromkeys(name for p in written for name in (p.lhs, p.rhs))
-    dropped = [name for name in mentioned if name in unticked and name not in factors]
-    kept = [p for p in parse(syntax, [*items, *dropped]) if not {p.lhs, p.rhs} & set(dropped)]
+    dropped = [name for name in mentioned if name in unticked - predictors - factors.keys()]
+    named = parse(syntax, [*items, *dropped], [name for name in others if name not in dropped])
+    kept = [p for p in named if not {p.lhs, p.rhs} & set(dropped)]
     measured = {p.lhs for p in kept if p.op == "=~"}
     if empty := [factor for factor in factors if factor not in measured]:
         raise DataError(f"All items of {listing(empty)} are unticked in Data.")
     return Measurement.of(kept, items), dropped
+
+
+def with_freed(model: Measurement, freed: Parameter) -> Measurement:
+    """Return the model with one more parameter estimated. A loading joins its factor's line."""
+    parameters = list(model.parameters)
+    cells = [p.cell for p in parameters]
+    if freed.cell in cells:
+        parameters[cells.index(freed.cell)] = freed
+    else:
+        beside = [i for i, p in enumerate(parameters) if (p.lhs, p.op) == (freed.lhs, freed.op)]
+        parameters.insert(beside[-1] + 1 if beside else len(parameters), freed)
+    return replace(model, parameters=tuple(parameters))
 
 
 def with_poles(q: pd.DataFrame, loadings: pd.DataFrame) -> Measurement:

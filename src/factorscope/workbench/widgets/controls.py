@@ -108,8 +108,10 @@ def bind(state: traitlets.HasTraits, name: str, label: str, control: Any) -> Any
             quiet = False
 
     def store(change: traitlets.Bunch) -> None:
+        # When it first appears, a slider sends back its value with a rounding error.
+        value = round(change.new, 12) if isinstance(change.new, float) else change.new
         if not quiet:
-            setattr(state, name, change.new)
+            setattr(state, name, value)
 
     show()
     state.observe(show, name)

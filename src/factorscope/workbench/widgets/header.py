@@ -8,6 +8,7 @@ from typing import TypeVar
 import anywidget
 import ipywidgets as ui
 
+from factorscope.analyses.hierarchy import ROTATIONS
 from factorscope.analyses.sample import CORRELATIONS, MISSING
 from factorscope.assets import script
 from factorscope.data.correlations import Correlations
@@ -65,7 +66,8 @@ class Header:
         self._missing = choice(shared, "missing", "Missing", MISSING)
         self._splits = slider(self._replication, "n_splits", "Splits", 10, 500, 10)
         seed = whole_number(shared, "seed", "Seed", MAX_SEED)
-        menus = (self._method.widget, self._cor.widget, self._missing)
+        rotation = choice(shared, "rotation", "Tree rotation", {name: name for name in ROTATIONS})
+        menus = (self._method.widget, rotation, self._cor.widget, self._missing)
         settings = (_SettingsButton(), column(*menus, self._splits, seed, style="settings"))
         controls = (self._levels.widget, *settings)
         title = (self._title, self._progress)

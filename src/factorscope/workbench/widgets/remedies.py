@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from factorscope.analyses.cfa_estimators import NAMES
 from factorscope.analyses.sample import CORRELATIONS, MISSING
 
 # Per argument: its control, and the remedy that stands in for advice to pass it.
@@ -26,19 +27,28 @@ _PHRASES = {
     "fewer items, or cor=": "fewer items, or use cor=",
     "Leave cor out": "Set Correlations to automatic under Settings",
     "Add anchors, or raise max_iter": "Anchor more items in the grid",
-    "Fit all with the same robust=": "Make all of them robust, or none",
+    "Fit all with the same estimator= or robust=, and an efa with the matching method=": (
+        "Choose one Estimator in Compare"
+    ),
+    "fewer items, or estimator=": "fewer items, or use estimator=",
+    ", as pandas.get_dummies does": "",
+    "each column of target": "each factor of the Q grid in Design",
     " fs.cfa(data, fit) refits one as a CFA.": "",
-    'Compare fits by cfa, vbfa or efa(method="ml")': 'Use method="ml" and pin it again',
+    'Compare fits by cfa, vbfa, efa(method="ml") or efa(method="wlsmv")': "Pin it again",
     "by needs exactly two groups": "Halves need exactly two groups",
 }
-# The lists behind the Settings button: each one's label, and the text of each option.
+# The drop-down lists: each one's label, where it is, and the text of each option.
 METHOD_NAMES = {"pca": "PCA", "minres": "minres", "ml": "ML", "pa": "principal axes"}
-_LISTS: dict[str, tuple[str, Mapping[Any, str]]] = {
-    "method": ("Method", METHOD_NAMES),
-    "cor": ("Correlations", CORRELATIONS),
-    "missing": ("Missing", MISSING),
+_LISTS: dict[str, tuple[str, str, Mapping[Any, str]]] = {
+    "method": ("Method", "under Settings", METHOD_NAMES),
+    "cor": ("Correlations", "under Settings", CORRELATIONS),
+    "missing": ("Missing", "under Settings", MISSING),
+    "estimator": ("Estimator", "in Compare", NAMES),
+    "rotation": ("Rotation", "in Loadings", {}),
 }
-_OPTION = re.compile(r"""(?:\b([Uu]se) )?\b(method|cor|missing)=["'](\w+)["'](?: or "(\w+)")?""")
+_OPTION = re.compile(
+    rf"""(?:\b([Uu]se) )?\b({"|".join(_LISTS)})=["']([\w-]+)["'](?: or "(\w+)")?"""
+)
 _COUNTS = {
     "k_max": "the depth",
     "n_factors": "the number of factors",
@@ -73,11 +83,13 @@ def _count(found: re.Match[str]) -> str:
 
 def _option(found: re.Match[str]) -> str:
     use, name, *values = found.groups()
-    label, texts = _LISTS[name]
+    label, place, texts = _LISTS[name]
+    if name == "method" and "wlsmv" in values:  # The tree has no such method.
+        place, texts = "in Loadings", NAMES
     chosen = " or ".join(texts.get(value, value) for value in values if value)
     if use is None:
         return f"{label} set to {chosen}"
-    return f"{'Set' if use == 'Use' else 'set'} {label} to {chosen} under Settings"
+    return f"{'Set' if use == 'Use' else 'set'} {label} to {chosen} {place}"
 
 
 def _remedy(advice: re.Match[str]) -> str:

@@ -1,6 +1,6 @@
 """One view at a time, in a box of fixed size."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import ipywidgets as ui
 
@@ -20,6 +20,13 @@ class ViewSwitch:
 
     def choose(self, title: str) -> None:
         self.buttons.value = title
+
+    @property
+    def chosen(self) -> str:
+        return str(self.buttons.value)
+
+    def on_change(self, act: Callable[[], None]) -> None:
+        self.buttons.observe(lambda _: act(), "value")
 
     def _show(self, _change: object = None) -> None:
         for title, view in self._views.items():
