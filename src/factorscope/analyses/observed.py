@@ -13,9 +13,6 @@ from factorscope.data.correlations import Correlations
 _ROWS_PER_ITEM = 2.5
 
 
-Observed = NormalData  # OLD
-
-
 def observe(sample: Sample, n: int) -> NormalData:
     """Reduce a sample of n rows with Pearson correlations to its likelihood."""
     if sample.rows is not None and not sample.rows.is_complete:

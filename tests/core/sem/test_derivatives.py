@@ -6,12 +6,12 @@ differences' own error, which is of the order of the squared step.
 
 import numpy as np
 import pytest
+from factorscope.core.sem.inference import modification_indices, satorra_bentler
 from numpy.testing import assert_allclose
 from scipy.stats import multivariate_normal
 
 from factorscope.core import missing
 from factorscope.core.correlation.fiml import Fiml
-from factorscope.core.sem.inference import modification_indices, satorra_bentler
 from factorscope.core.sem.information import trace_products
 from factorscope.core.sem.likelihood import Likelihood
 from factorscope.core.sem.objective import Evaluation, fit_model

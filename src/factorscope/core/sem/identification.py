@@ -16,15 +16,17 @@ from factorscope.core.sem.structure import GroupStructure, Structure
 
 
 def unidentified_parameters(
-    structure: Structure, covariances: Sequence[Array], together: Sequence[Array] | None = None
+    structure: Structure,
+    covariances: Sequence[Array] | None = None,
+    together: Sequence[Array] | None = None,
 ) -> Array:
     """Return the numbers of the parameters that can move without changing what the model implies.
 
     `covariances` has each group's observed matrix, which only sets the units. `together` has each
     group's (p, p) mask of the pairs that are ever observed together; by default all are.
     """
-    if isinstance(structure, Cells):  # OLD
-        return _of_cells(structure, covariances)  # OLD
+    if covariances is None:
+        covariances = [0.3 + 0.7 * np.eye(structure.groups[0].cells.n_items)]
     rng, covariance = np.random.default_rng(0), np.mean(covariances, axis=0)
     cells = [group.cells.given(covariance, group.n_covariates) for group in structure.groups]
     theta = np.empty(structure.n_parameters)
@@ -92,22 +94,3 @@ def _products(group: GroupStructure, cells: Cells, theta: Array, together: Array
 def _difference(a: Array, b: Array) -> Array:
     """Subtract, with an exact 0 where only rounding is left: ranks are taken at a unit diagonal."""
     return np.where(np.isclose(a, b, rtol=1e-10, atol=0), 0, a - b)
-
-
-def _of_cells(cells: Cells, theta: Array) -> Array:  # OLD
-    from factorscope.core.sem.structure import Locations
-
-    group = GroupStructure(cells, Locations.none(), Locations.none())
-    one = Structure((group,), (np.arange(len(theta)),))
-    return unidentified_parameters(one, [Implied(cells, theta).sigma])
-
-
-def first_loadings_positive(cells: Cells, theta: Array) -> Array:
-    """Reverse each factor whose first loading is negative, unless a constraint sets its sign."""
-    values = cells.values(theta)
-    for factor in cells.factors_upwards:
-        first_is_negative = (values[cells.loadings_of(factor)][:1] < 0).any()
-        changes_sign = (cells.row == factor) != (cells.column == factor)
-        if first_is_negative and not (cells.is_tied & changes_sign).any():
-            values[changes_sign] *= -1
-    return cells.pooled(values)

@@ -163,7 +163,7 @@ class Saturated:
     def complete_terms(self) -> tuple[float, Array]:
         """tr(C Gamma) and B inv(A), for the complete information C and Gamma = inv(A) B inv(A)."""
         ratio = self.products @ self.inverse_information
-        return float(np.vdot(self.inverse_information @ self.complete_information, ratio.T)), ratio
+        return float(np.vdot(self.inverse_information @ self.complete_information, ratio)), ratio
 
     def jacobian(self, fit: Evaluation) -> Array:
         """Return the derivatives of these parameters in those of a model with intercepts."""
@@ -205,9 +205,7 @@ def huber_white(fit: Sum[Evaluation], saturated: Sequence[Saturated], bread: Arr
     return Sandwich(float(unrestricted - np.vdot(bread, meat)), bread @ meat @ bread)
 
 
-def complete_data_trace(
-    fit: Sum[Evaluation], saturated: Sequence[Saturated], bread: Array | None = None
-) -> float:
+def complete_data_trace(fit: Sum[Evaluation], saturated: Sequence[Saturated]) -> float:
     """Return the mean of a true model's complete-data statistic at the FIML estimates.
 
     The residuals are (I - H) e, where the saturated estimates' errors e have the covariance Gamma
@@ -222,6 +220,5 @@ def complete_data_trace(
         right = (own.information @ delta, own.products @ delta, c_delta, ratio @ c_delta)
         terms.append([delta.T @ matrix for matrix in right])
     a, b, c, mixed = (fit.structure.pooled_matrix(list(own)) for own in zip(*terms, strict=True))
-    if bread is None:
-        bread = generalised_inverse(a)
+    bread = generalised_inverse(a)
     return float(total - 2 * np.vdot(bread, mixed) + np.vdot(bread @ b, c @ bread))
