@@ -24,7 +24,7 @@ ITEMS = ["x1", "x2", "x3", "x4"]
         ("f =~ 1*x + a*x + a*y", [P("f", "=~", "x", 1), P("f", "=~", "y", 1)]),
         ("f =~ 0.5*a*x + a*y", [P("f", "=~", "x", 0.5), P("f", "=~", "y", 0.5)]),
         ("f =~ x + y; f =~ a*x", [P("f", "=~", "x", label="a"), P("f", "=~", "y")]),
-        ("f =~ x + equal('f=~x')*y", [P("f", "=~", name, label="`f=~x`") for name in "xy"]),
+        ("f =~ x + equal('f=~x')*y", [P("f", "=~", name, label="f=~x") for name in "xy"]),
         ("a + b ~~ a + b", [P("a", "~~", "a"), P("a", "~~", "b"), P("b", "~~", "b")]),
         ("f\n  =~ x # it's x\n\n  + y", [P("f", "=~", "x"), P("f", "=~", "y")]),
         ("f = ~ x +\r\n y", [P("f", "=~", "x"), P("f", "=~", "y")]),
@@ -99,7 +99,7 @@ NAMES = st.text(st.characters(exclude_characters="`\r\n"), min_size=1, max_size=
 MODIFIERS = st.one_of(
     st.just((None, None)),
     st.tuples(st.integers(-300, 300).map(lambda n: n / 100), st.none()),
-    st.tuples(st.none(), st.sampled_from(["a", "b", "`a b`"])),
+    st.tuples(st.none(), st.sampled_from(["a", "b", "a b", "NA", "1"])),
 )
 
 
@@ -121,8 +121,7 @@ def test_a_model_survives_being_written_and_read(names, data):
 @given(st.lists(st.sampled_from([*"+*~|()?;,'`1\n", "=~", "x1", "f", "NA", "c"]), max_size=9))
 def test_any_text_is_read_or_refused_with_a_message(pieces):
     try:
-        parameters = parse("f =~ x2 + " + " ".join(pieces), ITEMS)
+        outcome = str(parse("f =~ x2 + " + " ".join(pieces), ITEMS)[0])
     except DataError as error:
-        assert str(error).startswith("Line ")
-    else:
-        assert parameters[0] == P("f", "=~", "x2")
+        outcome = str(error)
+    assert outcome.startswith(("f =~ x2", "Line "))

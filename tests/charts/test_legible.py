@@ -11,6 +11,7 @@ from factorscope.charts.heatmap import matrix_heatmap
 from factorscope.charts.rotation import criterion_figure, plane_figure
 from factorscope.export.figures import render
 from tests.browser.lab import chromium, find_chromium
+from tests.charts.test_paths import MODELS, fitted
 from tests.shared import unavailable
 
 # Every visible line of text as [text, left, top, right, bottom]. A line's box includes leading,
@@ -129,6 +130,11 @@ def deep_bfi():
     return fs.ackwards(fs.datasets.bfi(), 10)
 
 
+def without_aic():
+    two = fitted("ordinal")
+    return fs.compare(two=two, one=fs.cfa(two.spec.data, two.syntax, variant="one-factor"))
+
+
 # Figures that show no names, real data, and groups of cells narrower than their titles.
 OTHERS = {
     "retention": lambda: fs.suggest_k(study().data, n_iter=20)._figure(),
@@ -145,6 +151,9 @@ OTHERS = {
     "bfi paths": lambda: fs.cfa(
         fs.datasets.bfi(), simple_structure(deep_bfi().level_loadings(5))
     )._figure(),
+    **{f"{name} paths": lambda name=name: fitted(name)._figure() for name in [*MODELS, "ordinal"]},
+    "criteria without AIC": lambda: without_aic()._figure(view="criteria"),
+    "nesting without AIC": lambda: without_aic()._figure(),
     "profile, 30 levels": lambda: fs.comparison_data(
         study("long", 10, 7).data, 30, n_samples=10, n_pop=500
     )._figure(),

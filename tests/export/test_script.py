@@ -30,6 +30,9 @@ CASES = {
     "pruning": lambda: Finding(fs.ackwards(DATA, 3).prune(0.8, manual="m1f1"), {"weak": ["m3f3"]}),
     "intervals": lambda: Finding(fs.ackwards(DATA, 3).boot_edges(20, conf=0.9), {"k_min": 2}),
     "loadings": lambda: Finding(fs.efa(DATA, 3, method="ml", rotation="varimax"), {"cut": 0.75}),
+    "schmid_leiman": lambda: Finding(
+        fs.efa(DATA, 3, method="ml", target=Q, flip="b").schmid_leiman(), {"cut": 0.4}
+    ),
     "stability": lambda: Finding(fs.ackwards(DATA, 3).score_stability(2, n_boot=20), {"top": 0.2}),
     "design": lambda: Finding(fs.vbfa(DATA, Q.iloc[::-1], v0=0.05), {"tau": 0.95}),
     "sweep": lambda: Finding(fs.pefa(DATA, None, 1, 2, max_iter=50)),
@@ -104,7 +107,7 @@ def test_stability_keeps_its_anchors_and_groups(own_anchors, rerun):
     groups = np.arange(301) // 3
     anchors = table.index[:30].tolist() if own_anchors else table.iloc[:40] + 1
     result = fs.score_stability(table, 2, n_boot=20, cluster=groups, anchors=anchors)
-    with pytest.raises(SystemExit, match="grouping columns cluster"):
+    with pytest.raises(SystemExit, match="columns cluster"):
         rerun(Finding(result))
     files = (
         [table.assign(cluster=groups)] if own_anchors else [table.assign(cluster=groups), anchors]

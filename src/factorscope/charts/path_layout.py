@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from math import exp
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ from factorscope.text import distinct_labels, text_width
 ROW, _GAP, _STUB = 24, 135, 16
 _HEIGHTS = {"observed": 18, "factor": 26, "residual": 14}
 _RESIDUAL_WIDTH = 32
+_MAX_TO_UNTANGLE = 150  # Among more edges the search for clear spots is slow, and finds few.
 _RAISED = 34  # How far a factor's residual stands above it.
 # Predictors stand to the left of the items, in negative columns.
 _ITEMS, _RESIDUALS, _GENERAL = 0, 1, 2
@@ -55,6 +57,7 @@ class Layout:
         items: Sequence[str],
         factors: Sequence[str],
         arrows: Sequence[tuple[str, str]],
+        covariances: Sequence[tuple[str, str]],
         residuals: dict[str, str],
         general: Collection[str],
     ) -> None:
@@ -83,7 +86,7 @@ class Layout:
                 targets = [b for b in targets if b in items] or targets
             node.y = float(np.median([self.nodes[b].y for b in targets or items]))
             self._add(name, node, residuals.get(name))
-        self._spans = self._spread_columns()
+        self._spans = self._spread_columns(self._room_for_arcs(covariances))
         self._lanes: dict[int, list[float]] = defaultdict(list)
 
     @property
@@ -105,20 +108,31 @@ class Layout:
         if a.column != b.column:
             return self._across(a, b, is_arrow)
         if a.column == _ITEMS and not is_arrow:
-            return _arc(a.y - self._lift, b.y - self._lift, self._spans[_RESIDUALS][1], 1, False)
+            edge = self._spans[_RESIDUALS][0] + _RESIDUAL_WIDTH
+            return _arc(a.y - self._lift, b.y - self._lift, edge, 1, False)
         return _arc(a.y, b.y, self._spans[a.column][0], -1, is_arrow)
 
     def _add(self, name: str, node: Node, residual: str | None) -> None:
         """Add a node and its residual, as far down as it takes to clear the others."""
         others = [other.y for other in self.every_node if other.column == node.column]
         offsets = [0] if residual is None else [0, _RAISED]
-        while any(abs(node.y - offset - y) < 30 for offset in offsets for y in others):
+        distance = 30 if node.kind == "factor" else 60  # covariates' arrows need room to fan out
+        while any(abs(node.y - offset - y) < distance for offset in offsets for y in others):
             node.y += 6
         self.nodes[name] = node
         if residual is not None:
             self.residuals[name] = Node(residual, "residual", node.column, node.y - _RAISED)
 
-    def _spread_columns(self) -> dict[int, tuple[float, float]]:
+    def _room_for_arcs(self, covariances: Sequence[tuple[str, str]]) -> dict[int, float]:
+        """Return the width of the covariances beside each column, which other labels stay off."""
+        room: dict[int, float] = defaultdict(float)
+        for a, b in ((self.nodes[a], self.nodes[b]) for a, b in covariances):
+            if a.column == b.column:
+                column = _RESIDUALS if a.column == _ITEMS else a.column
+                room[column] = max(room[column], _bulge(a.y - b.y) + 14)
+        return room
+
+    def _spread_columns(self, room: dict[int, float]) -> dict[int, tuple[float, float]]:
         """Set the nodes' widths and x, and return the left and right edge of each column."""
         spans, left = {}, 0.0
         for column in sorted({_RESIDUALS, *(node.column for node in self.every_node)}):
@@ -126,10 +140,14 @@ class Layout:
             named = [node for node in own if node.kind != "residual"]
             widths = [text_width(node.text) * CHARACTER_WIDTH + 18 for node in named]
             width = max([_RESIDUAL_WIDTH, *widths])
+            if spans and column != _RESIDUALS:
+                left += room[column]
             for node in own:
                 node.x = left + width / 2
             for node in named:
                 node.wide = width
+            if column == _RESIDUALS:
+                width += room[column]
             spans[column] = (left, left + width)
             left += width + (_STUB if column == _ITEMS else _GAP)
         return spans
@@ -173,6 +191,25 @@ class Layout:
         return lane
 
 
+def clearest_spots(routes: Sequence[Route]) -> list[Array]:
+    """Return each route's spots, with those that no other line passes through first."""
+    if len(routes) > _MAX_TO_UNTANGLE or len(routes) < 2:
+        return [route.spots for route in routes]
+    squeeze = np.array([0.5, 1.0])  # a label is twice as wide as it is high
+    starts = np.vstack([route.points[:-1] for route in routes]) * squeeze
+    steps = np.vstack([np.diff(route.points, axis=0) for route in routes]) * squeeze
+    owner = np.repeat(np.arange(len(routes)), [len(route.points) - 1 for route in routes])
+    lengths = np.maximum((steps**2).sum(axis=1), 1e-9)
+    ordered = []
+    for number, route in enumerate(routes):
+        offsets = (route.spots * squeeze)[:, None] - starts
+        along = ((offsets * steps).sum(axis=2) / lengths).clip(0, 1)
+        distances = np.linalg.norm(offsets - along[..., None] * steps, axis=2)
+        clearance = distances[:, owner != number].min(axis=1).clip(max=8)
+        ordered.append(route.spots[np.argsort(-clearance, kind="stable")])
+    return ordered
+
+
 def _columns(
     factors: Sequence[str], arrows: Sequence[tuple[str, str]], general: Collection[str]
 ) -> dict[str, int]:
@@ -189,11 +226,15 @@ def _columns(
     return columns | dict.fromkeys(general, _GENERAL)
 
 
+def _bulge(distance: float) -> float:
+    """Return how far an arc stands out: less than the gap between two columns."""
+    return 16 + (_GAP - 32) * (1 - exp(-abs(distance) / 280))
+
+
 def _arc(start: float, end: float, edge: float, side: int, is_arrow: bool) -> Route:
-    """Return half an ellipse on one side of a column. It stays short of the next column."""
+    """Return half an ellipse on one side of a column."""
     turn = np.linspace(0, np.pi, 17)
-    bulge = 16 + (_GAP - 32) * (1 - np.exp(-abs(end - start) / 280))
-    x = edge + side * bulge * np.sin(turn)
+    x = edge + side * _bulge(end - start) * np.sin(turn)
     y = start + (end - start) * (1 - np.cos(turn)) / 2
     if is_arrow:
         x[-1] += 4 * side

@@ -11,7 +11,7 @@ from factorscope.charts.grammar import VegaLite, at, derive, expr, label, marks,
 from factorscope.charts.heatmap import CellGroup, heatmap, matrix_heatmap, worded
 from factorscope.charts.labels import LabelSpace
 from factorscope.charts.loadings import true_block
-from factorscope.charts.path_layout import ROW, Layout
+from factorscope.charts.path_layout import ROW, Layout, clearest_spots
 from factorscope.charts.theme import BLUE, GREY, PAPER, RED
 from factorscope.core.linalg import Array
 from factorscope.errors import check_choice
@@ -47,13 +47,15 @@ def _path_figure(result: Cfa, warning: str) -> Figure:
     edges, residuals = _drawn(result)
     general = [f for f in result.loadings.columns if f == result.model.general_factor]
     arrows = [(edge.source, edge.target) for edge in edges if edge.op != "~~"]
-    layout = Layout(_by_factor(result, general), result.model.factors, arrows, residuals, general)
+    covariances = [(edge.source, edge.target) for edge in edges if edge.op == "~~"]
+    items, factors = _by_factor(result, general), result.model.factors
+    layout = Layout(items, factors, arrows, covariances, residuals, general)
+    routes = [layout.route(edge.source, edge.target, is_arrow=edge.op != "~~") for edge in edges]
     curves: Records = []
     texts: Records = []
     space = LabelSpace(height=11)
-    for edge in edges:
-        points, spots = layout.route(edge.source, edge.target, is_arrow=edge.op != "~~")
-        curves += _curve(len(curves), points, edge.op, edge.negative)
+    for edge, route, spots in zip(edges, routes, clearest_spots(routes), strict=True):
+        curves += _curve(len(curves), route.points, edge.op, edge.negative)
         if spot := space.claim(spots.tolist(), width=25):
             texts.append({"x": spot[0], "y": spot[1], "text": edge.text})
     for name in layout.residuals:
@@ -65,7 +67,8 @@ def _path_figure(result: Cfa, warning: str) -> Figure:
         row["x"], row["y"] = row["x"] - left, row["y"] - top
     width = max(row["x"] + row.get("wide", 28) / 2 for row in [*nodes, *texts])
     height = max(row["y"] for row in [*nodes, *curves]) + ROW
-    lines = [f"{warning}Standardised estimates; small ovals hold residual variances."]
+    lines = [warning] if warning else []
+    lines.append("Standardised estimates; small ovals hold residual variances.")
     if any(edge.op == "~" for edge in edges):
         lines.append("Thick arrows are regressions.")
     if any(edge.op == "~~" for edge in edges):

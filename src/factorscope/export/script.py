@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from factorscope.analyses.cfa_fit import CfaSpec
 from factorscope.analyses.spec import Spec
 from factorscope.data.source import Source
 from factorscope.export.catalogue import SECTIONS, by_name, unused_name
@@ -37,7 +38,7 @@ class _Calls:
     def __init__(self, reserved: dict[str, Spec[Any]]) -> None:
         self.lines: list[str] = []
         self.sources: dict[str, Source] = {}  # By variable.
-        self.texts: set[str] = set()  # The text arguments, among them any grouping columns.
+        self.texts: set[str] = set()  # Among them any grouping columns and covariates.
         self._reserved = reserved
         self._variables: dict[Spec[Any], str] = {}
 
@@ -58,6 +59,8 @@ class _Calls:
 
     def _call(self, spec: Spec[Any]) -> str:
         arguments, owner = spec.arguments(), "fs"
+        if isinstance(spec, CfaSpec):
+            self.texts.update(spec.model.covariates)
         receiver = arguments.get("self")
         # A model in a comparison may be called "self" too, but it has no method `compare`.
         if isinstance(receiver, Spec) and hasattr(

@@ -108,7 +108,7 @@ def _table_to_save(source: Source, texts: Collection[str]) -> str:
             " items, missing codes and reverse keys"
         )
     groups = [name for name in source.extra.columns if name in texts]
-    beside = f" and the grouping columns {listing(groups)}" if groups else ""
+    beside = f" and the columns {listing(groups)}" if groups else ""
     return (
         f"The table of {len(source.responses):,} rows with the items {listing(source.labels)}"
         f"{beside}, {which}. Use table.to_csv(path); the table of a Dataset is"

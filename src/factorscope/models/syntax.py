@@ -17,7 +17,7 @@ MAX_CHARACTERS, MAX_TERMS, MAX_FACTORS = 500_000, 10_000, 100
 class Parameter(NamedTuple):
     """A loading (`=~`), regression (`~`), covariance (`~~`), intercept (`~1`) or threshold (`|`).
 
-    Free ones that share a label are held equal. A label is kept as the syntax writes it.
+    Free ones that share a label are held equal.
     """
 
     lhs: str
@@ -121,8 +121,7 @@ def _resolved(mentions: list[_Mention]) -> list[_Mention]:
     resolved = []
     for mention, label in zip(mentions, labels, strict=True):
         value = values.get(label or "", mention.term.values[0] if mention.term.values else None)
-        written = quoted(label) if label and value is None else None
-        parameter = mention.parameter._replace(fixed=value, label=written)
+        parameter = mention.parameter._replace(fixed=value, label=label if value is None else None)
         resolved.append(mention._replace(parameter=parameter))
     return resolved
 

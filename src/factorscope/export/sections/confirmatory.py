@@ -1,51 +1,111 @@
 """One confirmatory model."""
 
-from dataclasses import replace
-from math import floor, log10
+from math import floor, isnan, log10, nan
+
+import pandas as pd
 
 from factorscope.analyses.cfa import Cfa
 from factorscope.analyses.cfa_fit import CfaSpec
 from factorscope.charts.paths import cfa_figure
-from factorscope.errors import plural
+from factorscope.errors import listing, plural
+from factorscope.export.sections.estimators import (
+    estimator,
+    missing_answers,
+    robust_indices,
+    scaling,
+)
 from factorscope.export.sections.section import Section, View
 from factorscope.export.sections.shared import fit_note, solution_tables
-from factorscope.export.tables import ApaTable, frame_table
+from factorscope.export.tables import ApaTable, Column, frame_table
+
+_KINDS = {"Standard": "", "Scaled": "_scaled", "Robust": "_robust"}
 
 
 def tables(result: Cfa, view: View) -> list[ApaTable]:
     warning = "" if result.admissible else f"Not a sound fit: {result.status}. "
     found = solution_tables(result, fit_note(result.fit, result.status))
-    found.append(_estimates(result, warning))
+    if result.robust and result.converged:
+        found.append(_fit_by_kind(result, warning))
+    found += _estimates(result, warning)
     if result.reliability["omega"].notna().any():
         keying = ", after reversing those named" if "reversed" in result.reliability else ""
         note = f"{warning}α and ω are for the sum of the items{keying}."
+        if result.estimator == "wlsmv":
+            note += " ω is categorical omega, on the scale of the answers."
         keys = "factor alpha omega omega_h ecv puc h reversed"
         found.append(frame_table("Reliability", result.reliability, keys, note))
     return found
 
 
-def _estimates(fit: Cfa, warning: str) -> ApaTable:
-    note = f"{warning}SEs are robust to non-normality." if fit.robust else warning.strip()
-    table = frame_table("Parameter Estimates", fit.parameters, "lhs op rhs est se std", note)
+def _fit_by_kind(result: Cfa, warning: str) -> ApaTable:
+    """Return the standard, scaled and robust statistics, a row each."""
+    fit, keys = result.fit, ["chisq", "p", "rmsea", "cfi", "tli"]
+    rows = [[fit.get(key + suffix, nan) for key in keys] for suffix in _KINDS.values()]
+    frame = pd.DataFrame(rows, pd.Index(_KINDS, name="statistics"), keys).dropna(how="all")
+    frame["df"] = frame["chisq"].where(frame["chisq"].isna(), fit["df"])
+    frame["srmr"] = pd.Series({"Standard": fit["srmr"]})
+    note = f"{warning}Scaled indices put the {scaling(result)} χ² into the usual formulas."
+    if "Robust" in frame.index:
+        note += " Robust ones estimate what maximum likelihood would give in the population."
+    return frame_table("Model Fit", frame, "statistics chisq df p rmsea cfi tli srmr", note)
+
+
+def _estimates(fit: Cfa, warning: str) -> list[ApaTable]:
+    """Return the parameters, with the regressions and the thresholds in tables of their own."""
+    note = f"{warning}Lower and Upper bound the 95% confidence interval of the estimate."
+    if fit.robust:
+        note += " SEs are robust (sandwich) ones."
+    table = fit.parameters
+    parts = {
+        "Parameter Estimates": (
+            table[~table["op"].isin(["~", "|"])],
+            {"lhs": "From", "op": "Relation", "rhs": "To"},
+        ),
+        "Regressions": (table[table["op"] == "~"], {"lhs": "Outcome", "rhs": "Predictor"}),
+        "Thresholds": (table[table["op"] == "|"], {"lhs": "Item", "rhs": "Threshold"}),
+    }
+    return [
+        ApaTable(title, _columns(rows, names), note)
+        for title, (rows, names) in parts.items()
+        if len(rows)
+    ]
+
+
+def _columns(rows: pd.DataFrame, names: dict[str, str]) -> list[Column]:
     # In small units, two decimals would print every estimate and SE as zero.
-    smallest = min((se for se in fit.parameters["se"] if se > 0), default=1)
+    smallest = min((se for se in rows["se"] if se > 0), default=1)
     digits = max(2, -floor(log10(smallest)))
-    in_units = ("Estimate", "SE")
-    columns = [replace(c, digits=digits) if c.heading in in_units else c for c in table.columns]
-    return replace(table, columns=columns)
-
-
-def estimator(result: Cfa) -> str:
-    if result.observed.has_holes:
-        return "full-information maximum likelihood"
-    if result.robust:
-        return "maximum likelihood with Satorra-Bentler scaling"
-    return "maximum likelihood"
+    rows = rows.assign(lo=rows["lo"].where(rows["se"] > 0), hi=rows["hi"].where(rows["se"] > 0))
+    values = {key: column.tolist() for key, column in rows.items()}
+    numbers = [
+        Column("Estimate", values["est"], digits, leading_zero=True),
+        Column("SE", values["se"], digits, leading_zero=True),
+        Column("z", values["z"], 2, leading_zero=True),
+        Column("p", values["p"], 3),
+        Column("Lower", values["lo"], digits, leading_zero=True),
+        Column("Upper", values["hi"], digits, leading_zero=True),
+        Column("Standardised", values["std"], 2),
+        Column("Standardised SE", values["std_se"], 3),
+    ]
+    labels = [Column(heading, values[key]) for key, heading in names.items()]
+    return labels + [column for column in numbers if not all(map(isnan, column.values))]
 
 
 def methods(result: Cfa, view: View) -> str:
-    factors = plural(result.loadings.shape[1], "factor")
-    return f"A confirmatory model with {factors} was fitted by {estimator(result)}."
+    model = result.model
+    regressions = sum(p.op == "~" and p.fixed != 0 for p in model.parameters)
+    parts = plural(len(model.factors), "factor")
+    if regressions:
+        parts += f" and {plural(regressions, 'regression path')}"
+    sentences = [f"A confirmatory model with {parts} was fitted by {estimator(result)}."]
+    if model.covariates:
+        sentences.append(f"Covariates ({listing(model.covariates)}) were taken as fixed.")
+    sentences += missing_answers(result)
+    if not isnan(result.fit.get("cfi_robust", nan)):
+        sentences.append(
+            f"Fit indices are given in scaled and in robust form {robust_indices(result)}."
+        )
+    return " ".join(sentences)
 
 
 SECTION = Section(
