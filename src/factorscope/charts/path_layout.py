@@ -134,7 +134,8 @@ class Layout:
 
     def _spread_columns(self, room: dict[int, float]) -> dict[int, tuple[float, float]]:
         """Set the nodes' widths and x, and return the left and right edge of each column."""
-        spans, left = {}, 0.0
+        spans: dict[int, tuple[float, float]] = {}
+        left = 0.0
         for column in sorted({_RESIDUALS, *(node.column for node in self.every_node)}):
             own = [node for node in self.every_node if node.column == column]
             named = [node for node in own if node.kind != "residual"]
