@@ -35,6 +35,10 @@ REFERENCES = {
         "Goldberg, L. R. (2006). Doing it all bass-ackwards: The development of hierarchical"
         " factor structures from the top down. Journal of Research in Personality, 40(4), 347–358."
     ),
+    "Green & Yang, 2009": (
+        "Green, S. B., & Yang, Y. (2009). Reliability of summed item scores using structural"
+        " equation modeling: An alternative to coefficient alpha. Psychometrika, 74(1), 155–167."
+    ),
     "Horn, 1965": (
         "Horn, J. L. (1965). A rationale and test for the number of factors in factor analysis."
         " Psychometrika, 30(2), 179–185."

@@ -68,5 +68,6 @@ class FactoredGamma:
 
     def trace_with(self, times_v: Callable[[Array], Array], n_thresholds: int) -> float:
         rows = self.root[n_thresholds:].T
-        blocks = (np.ascontiguousarray(rows[some]) for some in row_blocks(*rows.shape, 16))
+        cuts = row_blocks(len(rows), rows.shape[1], 16)
+        blocks = (np.ascontiguousarray(rows[some]) for some in cuts)
         return float(sum(np.vdot(times_v(block), block) for block in blocks))

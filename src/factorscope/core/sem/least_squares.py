@@ -198,8 +198,8 @@ class Inference:
             return dict.fromkeys(_ROBUST, np.nan)
         chisq = null = mean = null_mean = 0.0
         for group, implied, rows in zip(self.data, self.implied, self.rows, strict=True):
-            chisq += (group.n - 1) * discrepancy(group.matrix, implied)
-            null += (group.n - 1) * discrepancy(group.matrix, np.eye(len(implied)))
+            chisq += group.n * discrepancy(group.matrix, implied)
+            null += group.n * discrepancy(group.matrix, np.eye(len(implied)))
             mean += self._mean_discrepancy(group, implied, rows)
             null_mean += float((1 / group.weights[group.n_thresholds :]).sum())
         n = sum(group.n for group in self.data) / len(self.data)

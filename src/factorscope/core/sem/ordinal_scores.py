@@ -125,7 +125,7 @@ def categorical_omega(
     """Return the reliability of the keyed sum of ordinal items (Green and Yang 2009).
 
     It is the covariance of that sum with a parallel form's, whose latent responses share only the
-    standardised `common` part, over the sum's variance under the polychoric `correlations`. Keys
+    standardised `common` part, over the sum's variance under the implied `correlations`. Keys
     are 1, -1, or 0 to leave an item out. Without `categories`, answers are one point apart.
     """
     sizes = [len(own) for own in thresholds]
