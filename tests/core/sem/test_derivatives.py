@@ -6,7 +6,6 @@ differences' own error, which is of the order of the squared step.
 
 import numpy as np
 import pytest
-from factorscope.core.sem.inference import modification_indices, satorra_bentler
 from numpy.testing import assert_allclose
 from scipy.stats import multivariate_normal
 
@@ -14,16 +13,26 @@ from factorscope.core import missing
 from factorscope.core.correlation.fiml import Fiml
 from factorscope.core.sem.information import trace_products
 from factorscope.core.sem.likelihood import Likelihood
+from factorscope.core.sem.ml import NormalData, fit_ml
 from factorscope.core.sem.objective import Evaluation, fit_model
 from factorscope.core.sem.ram import Cells, Implied
-from factorscope.models.measurement import Measurement
-from factorscope.models.numbering import structure_of
-from factorscope.models.syntax import parse
+from factorscope.core.sem.robust import satorra_bentler
+from factorscope.core.sem.score_tests import modification_indices
+from tests.core.sem.structures import build
 
 ITEMS = list("abcdefg")
 # A marker, a cross-loading, equal loadings, a higher order, and both kinds of covariance.
-SYNTAX = "F =~ 1*a + b + c; G =~ k*c + k*d + e; H =~ e + f + g; T =~ t*F + t*G; a ~~ g"
-CELLS = structure_of(Measurement.of(parse(SYNTAX, ITEMS), ITEMS)).groups[0].cells
+LOADINGS = {
+    "F": {"a": 1.0, "b": None, "c": None},
+    "G": {"c": "k", "d": "k", "e": None},
+    "H": {"e": None, "f": None, "g": None},
+    "T": {"F": "t", "G": "t"},
+}
+ROWS = {(f, "=~", x): value for f, own in LOADINGS.items() for x, value in own.items()}
+ROWS |= {(x, "~~", x): None for x in [*ITEMS, "F"]} | {(f, "~~", f): 1.0 for f in "GHT"}
+ROWS |= {("H", "~~", "T"): None, ("a", "~~", "g"): None}
+STRUCTURE = build(ITEMS, LOADINGS, [ROWS])[0]
+CELLS = STRUCTURE.groups[0].cells
 SIZES = CELLS.pooled(np.where(CELLS.is_path | CELLS.is_variance, 0.8, 0.2))
 THETA = SIZES * np.random.default_rng(0).uniform(0.7, 1.3, len(SIZES))
 
@@ -149,14 +158,15 @@ def test_casewise_scores(case):
 
 
 def test_satorra_bentler_agrees_with_the_matrix_of_fourth_moments():
-    values, data = draw(0, n=500)
-    fit = fit_model(CELLS, data, SIZES)
+    values, _ = draw(0, n=500)
+    whole = fit_ml(STRUCTURE, [NormalData.of_rows(values)], "mlm", SIZES)
+    [fit] = whole.state.parts
     y = values - values.mean(axis=0)
     gamma = np.cov(np.einsum("ni,nj->ijn", y, y).reshape(49, -1), bias=True)
     weight = np.kron(fit.point.precision, fit.point.precision) / 2
     delta = differences(sigma, fit.implied.theta).reshape(-1, 49).T
     influence = np.linalg.solve(delta.T @ weight @ delta, delta.T @ weight)
-    found = satorra_bentler(fit, values)
+    found = satorra_bentler(whole.state, whole.data)
     assert_allclose(found.trace, np.trace((weight - weight @ delta @ influence) @ gamma), rtol=1e-7)
     assert_allclose(found.covariance, influence @ gamma @ influence.T / 500, atol=1e-8)
 
@@ -165,8 +175,9 @@ def test_satorra_bentler_agrees_with_the_matrix_of_fourth_moments():
 def test_a_modification_index_is_the_score_test_of_the_wider_model(share):
     data = draw(share, n=500)[1]
     fit = fit_model(CELLS, data, SIZES)
-    wider = structure_of(Measurement.of(parse(SYNTAX + "; b ~~ f", ITEMS), ITEMS)).groups[0].cells
+    wider = build(ITEMS, LOADINGS, [ROWS | {("b", "~~", "f"): None}])[0].groups[0].cells
     there = Evaluation.at(wider, data, np.append(fit.implied.theta, 0))
     score, variance = there.gradient()[-1], np.linalg.inv(there.expected_information())[-1, -1]
     extra = Cells.all_free(7, CELLS.n_variables, np.array([False]), np.array([1]), np.array([5]))
-    assert_allclose(modification_indices(fit, extra), [[score**2 * variance], [score * variance]])
+    found = modification_indices(fit, extra, np.linalg.inv(fit.expected_information()))
+    assert_allclose(found, [[score**2 * variance], [score * variance]])

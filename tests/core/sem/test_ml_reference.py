@@ -23,7 +23,7 @@ OWN = json.loads((Path(__file__).parents[2] / "reference" / "ml.json").read_text
 
 def check_indices(fit, expected):
     def tolerance(key):
-        return 0.02 if key.startswith(("chisq", "loglik", "aic", "bic")) else 1e-4
+        return 0.02 if key.startswith(("chisq", "loglik", "aic", "bic")) else 2e-5
 
     wrong = {
         key: (fit.indices[key], value)

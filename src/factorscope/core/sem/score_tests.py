@@ -32,7 +32,7 @@ def modification_indices(fit: Evaluation, extra: Cells, inverse: Array) -> tuple
         joint = fit.point.expected_information(
             np.hstack([free_u, u[:, some]]), np.hstack([free_v, v[:, some]])
         )
-        own = joint.diagonal()[q:] + np.vecdot(w[:, some], weighted_w[:, some], axis=0)
+        own = joint.diagonal()[q:] + np.vecdot(w[:, some].T, weighted_w[:, some].T)
         cross = fit.per_parameter(joint[q:, :q]) + weighted_w[:, some].T @ fit.mean_jacobian
         partial = own - np.vecdot(cross @ inverse, cross)
         partial_information[some] = np.where(partial > _IDENTIFIED * own, partial, np.nan)
