@@ -47,6 +47,12 @@ def cases():
         "cfa_fiml": lambda: tables(fs.cfa(everyone, five), "parameters", "fit"),
         "polychoric": lambda: fs.correlations(bfi, cor="polychoric").matrix,
         "efa": lambda: tables(fs.efa(bfi, 5), "loadings", "phi", "fit"),
+        "efa_se": lambda: tables(
+            fs.efa(bfi, 5, method="ml", rotation="geomin"), "parameters", "fit"
+        ),
+        "efa_wlsmv": lambda: tables(
+            fs.efa(bfi, 5, method="wlsmv", rotation="geomin"), "parameters", "fit"
+        ),
         "comparison_data": lambda: fs.comparison_data(bfi, 8).table,
         "comparison_data_embeddings": lambda: fs.comparison_data(vectors, 10).table,
     }

@@ -3,12 +3,14 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 import pandas as pd
 
 from factorscope.analyses.diagnostics import fit_cautions, fit_statistics
+from factorscope.analyses.efa_errors import obstacle, parameter_table, standard_errors
+from factorscope.analyses.efa_ordinal import OrdinalFit, fit_ordinal
 from factorscope.analyses.options import (
     Cor,
     EfaMethod,
@@ -26,12 +28,17 @@ from factorscope.core.exploratory.factoring import Factoring, Solution
 from factorscope.core.exploratory.rotation import ROTATE
 from factorscope.core.linalg import Array
 from factorscope.data.copies import cached_copy
+from factorscope.data.dataset import Dataset
 from factorscope.data.simulation import recovery
 from factorscope.data.source import DataLike, as_source
 from factorscope.errors import DataError, check_choice, plural, warn_all
 from factorscope.models.codes import Codes
-from factorscope.models.designs import q_from_loadings
+from factorscope.models.designs import QLike, q_from_loadings
+from factorscope.models.targets import as_target, check_target
 from factorscope.text import fit_line
+
+if TYPE_CHECKING:
+    from factorscope.analyses.schmid_leiman import SchmidLeiman
 
 
 @dataclass(frozen=True)
@@ -43,7 +50,7 @@ class EfaSpec(Spec["Efa"]):
     method: EfaMethod = "minres"
     rotation: EfaRotation = "oblimin"
     target: Codes | None = None  # The Q matrix of a target rotation, a column for each factor.
-    # These three speak of F1, F2, ... as fitted.
+    # These three speak of the ids as fitted.
     labels: tuple[tuple[str, str], ...] = ()
     flip: tuple[str, ...] = ()
     order: tuple[str, ...] = ()
@@ -52,6 +59,19 @@ class EfaSpec(Spec["Efa"]):
         check_count("n_factors", self.n_factors, self.sample.data)
         check_choice("method", self.method, EFA_METHODS)
         check_choice("rotation", self.rotation, [*ROTATE, "target"])
+        if self.method == "wlsmv" and self.sample.cor != "polychoric":
+            raise DataError(
+                f'method="wlsmv" fits polychoric correlations, not cor={self.sample.cor!r}. '
+                "Leave cor out."
+            )
+        if self.rotation == "target" and self.target is None:
+            raise DataError('rotation="target" needs a Q matrix. Pass it to fs.efa as target.')
+        if self.target is not None:
+            if self.rotation != "target":
+                raise DataError(
+                    f'target is for rotation="target", not {self.rotation!r}. Leave one out.'
+                )
+            check_target(self.target, self.n_factors)
         if self.rotation == "bifactor" and self.n_factors < 3:
             raise DataError(
                 "A bifactor rotation needs a general factor and at least two others, not "
@@ -60,12 +80,14 @@ class EfaSpec(Spec["Efa"]):
         for factor in (*dict(self.labels), *self.flip):
             check_choice("A factor in labels or flip", factor, self.ids)
         if self.order and sorted(self.order) != sorted(self.ids):
-            raise DataError(f"order must list each of F1 to F{self.n_factors} once.")
+            raise DataError(f"order must list each of {self.ids[0]} to {self.ids[-1]} once.")
         if self.labels and len(set(self.titles)) < self.n_factors:
             raise DataError("labels must give each factor a name of its own.")
 
     @property
     def ids(self) -> list[str]:
+        if self.target:
+            return list(self.target.columns)
         return [f"F{j + 1}" for j in range(self.n_factors)]
 
     @property
@@ -81,25 +103,38 @@ class EfaSpec(Spec["Efa"]):
     def arguments(self) -> dict[str, object]:
         given = super().arguments()
         del given["labels"], given["flip"], given["order"]
+        if self.target is None:
+            del given["target"]
         shown = {"labels": dict(self.labels), "flip": list(self.flip), "order": list(self.order)}
         return given | {option: value for option, value in shown.items() if value}
 
     @property
     def factoring(self) -> Factoring:
-        return Factoring(self.method, self.rotation)
+        if self.target is None:
+            return Factoring(self.method, self.rotation)
+        target, items = self.target, list(self.sample.data.labels)
+        if list(target.items) != items:
+            target = as_target(target.table(), items)
+        return Factoring(self.method, self.rotation, target.cells)
+
+    @property
+    def turn(self) -> Array:
+        """The signed permutation that flips and reorders the factors as fitted."""
+        sign = np.where(np.isin(self.ids, self.flip), -1.0, 1.0)
+        return np.diag(sign)[:, [self.ids.index(factor) for factor in self.order or self.ids]]
 
     def compute(self, computer: Computer) -> "Efa":
         if self != self.plain:
             fitted = computer(self.plain)
-            return Efa(self, fitted.sample, self._arranged(fitted.solution))
+            return Efa(self, fitted.sample, self._arranged(fitted.solution), fitted.ordinal)
         sample = computer(self.sample)
         k = sample.check_model("n_factors", self.n_factors, self.factoring)
+        if self.method == "wlsmv":
+            return Efa(self, sample, *fit_ordinal(sample, k, self.factoring))
         return Efa(self, sample, sample.fit([k], self.factoring)[0])
 
     def _arranged(self, solution: Solution) -> Solution:
-        """Flip and reorder the factors, by a signed permutation."""
-        sign = np.where(np.isin(self.ids, self.flip), -1.0, 1.0)
-        turn = np.diag(sign)[:, [self.ids.index(factor) for factor in self.order or self.ids]]
+        turn = self.turn
         return replace(
             solution,
             loadings=solution.loadings @ turn,
@@ -112,12 +147,14 @@ class EfaSpec(Spec["Efa"]):
 class Efa(Result):
     """A rotated solution with factors F1, F2, ... in order of explained variance.
 
+    A target rotation keeps the names and order of its Q matrix.
     `labels`, `flip` and `order`, if given, rename, turn and move them in every table.
     """
 
     spec: EfaSpec
     sample: Sample
     solution: Solution
+    ordinal: OrdinalFit | None = None  # Of a WLSMV fit.
 
     @property
     def factoring(self) -> Factoring:
@@ -168,14 +205,36 @@ class Efa(Result):
     @cached_copy
     def residuals(self) -> pd.DataFrame:
         """Observed minus implied correlations, with a zero diagonal."""
-        residuals = self.sample.matrix - self._common
+        observed = self.ordinal.data.matrix if self.ordinal else self.sample.matrix
+        residuals = observed - self._common
         np.fill_diagonal(residuals, 0)
         return pd.DataFrame(residuals, self.sample.items, self.sample.items)
 
     @cached_copy
     def fit(self) -> dict[str, float]:
         """The fit statistics that apply; they do not depend on the rotation."""
+        if self.ordinal:
+            return self.ordinal.inference.indices
         return fit_statistics(self.sample, self.factoring, self._common, len(self.factors))
+
+    @cached_copy
+    def parameters(self) -> pd.DataFrame:
+        """Loadings and factor correlations with standard errors, tests and 95% intervals."""
+        oblique = self.factoring.rotator.oblique
+        return parameter_table(self.loadings, self.solution.phi[0], self._errors, oblique)
+
+    @cached_copy
+    def loading_errors(self) -> pd.DataFrame:
+        """The standard errors of `loadings`, in the same layout."""
+        return self._by_item(self._errors[0])
+
+    def schmid_leiman(self) -> "SchmidLeiman":
+        """Split the correlated factors into a general factor and group factors, with omegas."""
+        from factorscope.analyses.schmid_leiman import SchmidLeimanSpec
+
+        result = Computer(self)(SchmidLeimanSpec(self.spec))
+        warn_all(result.cautions)
+        return result
 
     @property
     def converged(self) -> bool:
@@ -216,7 +275,18 @@ class Efa(Result):
 
     @property
     def notes(self) -> list[str]:
-        return [*self.sample.notes, *super().notes]
+        own = self.ordinal.notes(self.sample.items.tolist()) if self.ordinal else []
+        return [*self.sample.notes, *own, *super().notes]
+
+    @cached_property
+    def _errors(self) -> tuple[Array, Array]:
+        if reason := obstacle(self.sample, self.factoring, len(self.factors), self.converged):
+            raise DataError(reason)
+        # The rotation's constraints speak of the factors as fitted.
+        turn, moved = self.spec.turn, np.abs(self.spec.turn)
+        fitted = self.solution.loadings[0] @ turn.T, turn @ self.solution.phi[0] @ turn.T
+        of_loadings, of_phi = standard_errors(self.sample, self.factoring, *fitted, self.ordinal)
+        return of_loadings @ moved, moved.T @ of_phi @ moved
 
     @cached_property
     def _weights(self) -> Array:
@@ -247,8 +317,9 @@ def efa(
     n_factors: int,
     *,
     method: EfaMethod = "minres",
-    rotation: EfaRotation = "oblimin",
-    cor: Cor = "pearson",
+    rotation: EfaRotation | None = None,
+    target: QLike | None = None,
+    cor: Cor | None = None,
     missing: Missing = "pairwise",
     n_obs: int | None = None,
     labels: Mapping[str, str] | None = None,
@@ -259,14 +330,22 @@ def efa(
 
     Parameters
     ----------
-    data, method, cor, missing, n_obs
+    data, missing, n_obs
         As in `ackwards`.
+    method
+        As in `ackwards`, or "wlsmv" for ordinal items. "ml" and "wlsmv" give standard errors.
     rotation
         Orthogonal: "none", "varimax", "varimax-r", "quartimax", or "bifactor", whose first
-        factor is the general one. Oblique: "oblimin", "geomin" or "promax".
+        factor is the general one. Oblique: "oblimin", "geomin", "promax" or "target". The
+        default is "oblimin", or "target" if there is one.
+    target
+        A Q matrix with a column for each factor. Loadings in its 0 cells are made as small as
+        possible; 1, -1 and NaN leave a cell free. The factors keep its names and order.
+    cor
+        As in `correlations`. The default is "pearson", and for "wlsmv" "polychoric".
     labels, flip, order
         Column names by id, the ids whose poles are swapped, and all ids from left to right.
-        The ids are F1, F2, ... of the same call without these three.
+        The ids are the factors of the same call without these three.
 
     Examples
     --------
@@ -274,10 +353,23 @@ def efa(
     >>> fs.efa(fs.datasets.bfi(), 5).loadings["F1"].idxmax()
     'N1'
     """
-    sample = SampleSpec(as_source(data, n_obs), cor, missing)
+    source = as_source(data, n_obs)
+    if method == "wlsmv" and not isinstance(source, Dataset):
+        raise DataError(
+            'method="wlsmv" takes its weights from responses, and a matrix or embeddings have '
+            'none. Use the responses, or method="minres".'
+        )
+    if method == "wlsmv" and missing == "fiml":
+        raise DataError('method="wlsmv" has no FIML. Use missing="pairwise" or "listwise".')
+    if cor is None:
+        cor = "polychoric" if method == "wlsmv" else "pearson"
+    if rotation is None:
+        rotation = "oblimin" if target is None else "target"
+    q = None if target is None else as_target(target, list(source.labels))
+    sample = SampleSpec(source, cor, missing)
     names = tuple(sorted((key, printable(str(name))) for key, name in (labels or {}).items()))
     flipped = tuple(sorted([flip] if isinstance(flip, str) else flip))
-    spec = EfaSpec(sample, n_factors, method, rotation, None, names, flipped, tuple(order))
+    spec = EfaSpec(sample, n_factors, method, rotation, q, names, flipped, tuple(order))
     result = Computer()(spec)
     warn_all(result.cautions)
     return result

@@ -43,7 +43,7 @@ if TYPE_CHECKING:
     from factorscope.analyses.pruning import Pruning
     from factorscope.analyses.stability import Stability
 
-ROTATIONS = ("varimax", "varimax-r")
+ROTATIONS = ("varimax", "varimax-r", "oblimin", "geomin", "promax")
 MAX_LEVELS = 50
 
 
@@ -126,7 +126,7 @@ class Hierarchy(Result):
 
     @cached_copy
     def loadings(self) -> pd.DataFrame:
-        """Items by factors."""
+        """Items by factors; under an oblique rotation, the pattern."""
         return pd.DataFrame(self.tree.loadings, self.sample.items, self.factors, copy=True)
 
     @cached_copy
@@ -142,8 +142,7 @@ class Hierarchy(Result):
     @cached_copy
     def variance(self) -> pd.DataFrame:
         """Per level, the `cumulative` share of variance explained and its `gain`."""
-        by_factor = (self.tree.loadings**2).mean(axis=0)
-        cumulative = np.bincount(self.tree.level, by_factor)
+        cumulative = np.bincount(self.tree.level, self.tree.shares)
         return self._by_level(cumulative=cumulative[1:], gain=np.diff(cumulative))
 
     @cached_copy
@@ -151,8 +150,10 @@ class Hierarchy(Result):
         """Per level: the fit statistics that apply, `converged`, and the `heywood` items."""
         rows = []
         for k in range(1, self.k_max + 1):
-            loadings = self.tree.loadings[:, level_columns(k)]
-            rows.append(fit_statistics(self.sample, self.factoring, loadings @ loadings.T, k))
+            own = level_columns(k)
+            loadings = self.tree.loadings[:, own]
+            common = loadings @ self.tree.within[own, own] @ loadings.T
+            rows.append(fit_statistics(self.sample, self.factoring, common, k))
         columns = pd.DataFrame(rows).to_dict("list") | {"converged": self.tree.converged}
         if self.factoring.method != "pca":
             columns["heywood"] = [self.sample.items[mask].tolist() for mask in self.tree.heywood]
@@ -283,6 +284,12 @@ class Hierarchy(Result):
         named = table.rename(columns=self.names)
         return named if named.columns.is_unique else table
 
+    def level_correlations(self, level: int | None = None) -> pd.DataFrame:
+        """Return the correlations of one level's factors, named as in `level_loadings`."""
+        names = self.level_loadings(level).columns
+        own = level_columns(len(names))
+        return pd.DataFrame(self.tree.within[own, own], names, names, copy=True)
+
     def name(self, factor: str) -> str:
         """Return a factor's name, or its id if it has none."""
         return self.names.get(factor, factor)
@@ -337,7 +344,8 @@ class Hierarchy(Result):
         fits = []
         for k in range(1, self.k_max + 1):
             own = level_columns(k)
-            fits.append((self.tree.loadings[:, own], self.tree.weights[:, own], np.eye(k)))
+            phi = self.tree.within[own, own]
+            fits.append((self.tree.loadings[:, own], self.tree.weights[:, own], phi))
         return score_weights(self.sample, self.factoring, fits)
 
     def _computer(self) -> Computer:
@@ -384,7 +392,7 @@ def ackwards(
         "pca", or common factors by "minres", "ml" or "pa" (iterated principal axes).
     rotation
         "varimax" runs to the optimum. "varimax-r" stops where R does, to reproduce
-        published output.
+        published output. "oblimin", "geomin" and "promax" let a level's factors correlate.
     cor, missing
         As in `correlations`.
     n_obs

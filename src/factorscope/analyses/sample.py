@@ -137,7 +137,7 @@ class Sample:
     ) -> list[Solution]:
         assert self.rows is not None and factoring.method == "pca"
         roots, vectors = wide_eigensystems(self.rows.values, weights, max(levels))
-        return [fit_components(roots, vectors, k, factoring.rotation, n_starts) for k in levels]
+        return [fit_components(roots, vectors, k, factoring.rotator, n_starts) for k in levels]
 
     @cached_property
     def dependent(self) -> list[str]:
@@ -179,7 +179,7 @@ class Sample:
 
     def check_model(self, name: str, k: int, factoring: Factoring) -> int:
         """Return a number of factors that this method can fit to these data."""
-        check_choice("method", factoring.method, METHODS)
+        check_choice("method", factoring.method, EFA_METHODS)
         k, p = self.check_k(name, k), len(self.items)
         if factoring.method == "pca":
             return k

@@ -12,7 +12,7 @@ from factorscope.analyses.efa import Efa, EfaSpec
 from factorscope.analyses.hierarchy import Hierarchy, HierarchySpec
 from factorscope.analyses.options import Cor, Method, Missing, Rotation
 from factorscope.analyses.preparation import SampleSpec
-from factorscope.analyses.sample import Sample
+from factorscope.analyses.sample import METHODS, Sample
 from factorscope.analyses.scoring import Calibration, needs_calibration, new_responses, standardise
 from factorscope.analyses.spec import Computer, Spec, Steps
 from factorscope.analyses.stability import Stability
@@ -20,12 +20,14 @@ from factorscope.core.correlation.pearson import weighted_products, weighted_sds
 from factorscope.core.exploratory.factoring import Factoring
 from factorscope.core.exploratory.hierarchy import level_columns
 from factorscope.core.exploratory.matching import assign, congruence, runner_up
+from factorscope.core.exploratory.rotation import ROTATE
 from factorscope.core.linalg import Array, diagonal, matrix_power
 from factorscope.core.resampling import Design, bootstrap
 from factorscope.data.dataset import Dataset
 from factorscope.data.source import DataLike, GroupLike, Source, with_groups
 from factorscope.errors import (
     DataError,
+    check_choice,
     check_share,
     listing,
     plural,
@@ -54,6 +56,7 @@ class StabilitySpec(Spec[Stability]):
         check_resampling("n_boot", self.n_boot, self.seed)
         check_share("min_congruence", self.min_congruence)
         check_share("margin", self.margin)
+        check_choice("method", self.reference.method, METHODS)  # Resamples have no WLSMV.
 
     @property
     def sample(self) -> SampleSpec:
@@ -326,6 +329,8 @@ def score_stability(
     >>> round(float(result.summary("F1")["first_freq"].sum()), 6)
     1.0
     """
+    check_choice("method", method, METHODS)
+    check_choice("rotation", rotation, ROTATE)
     source, (cluster, strata) = with_groups(data, cluster=cluster, strata=strata)
     spec = stability_spec(
         EfaSpec(SampleSpec(source, cor, missing), n_factors, method, rotation),

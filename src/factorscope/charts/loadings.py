@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from factorscope.analyses.efa import Efa
+from factorscope.analyses.schmid_leiman import SchmidLeiman
 from factorscope.analyses.vbfa import Vbfa
 from factorscope.charts.figure import Figure
 from factorscope.charts.heatmap import CellGroup, heatmap, worded
@@ -19,8 +20,8 @@ def sorted_items(loadings: pd.DataFrame) -> list[str]:
     return loadings.index[np.lexsort((-size.max(axis=1), size.argmax(axis=1)))].tolist()
 
 
-def efa_figure(result: Efa, *, cut: float = 0.3, sort: bool = True) -> Figure:
-    """Draw the pattern, in bold from `cut` on, with the communalities."""
+def efa_figure(result: Efa, *, cut: float = 0.3, sort: bool = True, se: bool = False) -> Figure:
+    """Draw the pattern, in bold from `cut` on, with the communalities and, if `se`, its SEs."""
     check_share("cut", cut)
     items = result.loadings.index.tolist()
     if sort:
@@ -31,9 +32,22 @@ def efa_figure(result: Efa, *, cut: float = 0.3, sort: bool = True) -> Figure:
         CellGroup(result.communalities.loc[items].to_frame("h²"), full=0),
         *true_block(result.sample.source, result.loadings.loc[items]),
     ]
+    if se:
+        errors = result.loading_errors.loc[items]
+        plain = pd.DataFrame(False, errors.index, errors.columns)
+        blocks.insert(2, CellGroup(errors, "Standard errors", full=0, format=".3f", strong=plain))
     rotation = result.factoring.rotation
     caption = f"Rotation: {rotation}. h² is the share of an item's variance explained."
     return heatmap(worded(result.sample.source.labels, items), blocks, cut=cut, caption=caption)
+
+
+def schmid_leiman_figure(result: SchmidLeiman, *, cut: float = 0.2) -> Figure:
+    """Draw the general and the group loadings, in bold from `cut` on."""
+    check_share("cut", cut)
+    items = sorted_items(result.efa.loadings)
+    labels = worded(result.efa.sample.source.labels, items)
+    blocks = [CellGroup(result.loadings.loc[items], "Schmid-Leiman loadings")]
+    return heatmap(labels, blocks, cut=cut, caption=f"{result.summary()}.")
 
 
 def vbfa_figure(result: Vbfa, *, tau: float = 0.5, wording: bool = True) -> Figure:

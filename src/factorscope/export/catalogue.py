@@ -18,6 +18,7 @@ from factorscope.export.sections import (
     pruning,
     replication,
     retention,
+    schmid_leiman,
     stability,
     sweep,
 )
@@ -33,6 +34,7 @@ SECTIONS: tuple[Section[Any], ...] = (
     pruning.SECTION,
     intervals.SECTION,
     loadings.SECTION,
+    schmid_leiman.SECTION,
     stability.SECTION,
     design.SECTION,
     sweep.SECTION,

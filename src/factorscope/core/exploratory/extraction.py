@@ -62,7 +62,7 @@ class CommonFactors:
         converged[active] = False
         if self._ml:
             loadings = loadings * np.exp(x / 2)[..., None]
-        return _within_bound(loadings), converged, x <= self._floor
+        return within_bound(loadings), converged, x <= self._floor
 
     def _evaluate(self, fits: Array, x: Array, k: int) -> tuple[Array, Array, Array, Array]:
         reduced = self._matrices[fits]
@@ -95,7 +95,7 @@ class CommonFactors:
         return hessian
 
 
-def _within_bound(loadings: Array) -> Array:
+def within_bound(loadings: Array) -> Array:
     """Shorten a Heywood item's loadings until they leave it the least uniqueness.
 
     The bound on the uniquenesses alone lets least squares explain over 100% of such an item.

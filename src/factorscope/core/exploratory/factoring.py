@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from factorscope.core.exploratory.extraction import MIN_UNIQUENESS, CommonFactors, components
-from factorscope.core.exploratory.rotation import OBLIQUE, ROTATE
+from factorscope.core.exploratory.rotation import ROTATE, Rotator, Target
 from factorscope.core.linalg import (
     SINGULAR,
     Array,
@@ -28,6 +28,13 @@ class Factoring:
 
     method: str = "pca"
     rotation: str = "varimax"
+    target: tuple[tuple[int, ...], ...] = ()  # The Q codes of a target rotation, item by item.
+
+    @property
+    def rotator(self) -> Rotator:
+        if self.rotation == "target":
+            return Target.of(np.array(self.target))
+        return ROTATE[self.rotation]
 
 
 @dataclass(frozen=True)
@@ -47,24 +54,36 @@ def fit_levels(
     """Fit each number of factors in `levels` to each correlation matrix."""
     if model.method == "pca":
         values, vectors = descending_eigh(matrices)
-        return [fit_components(values, vectors, k, model.rotation, n_starts) for k in levels]
+        return [fit_components(values, vectors, k, model.rotator, n_starts) for k in levels]
     # Iterated principal axes converge to the minres solution, so they share its solver.
     extractor = CommonFactors(matrices, ml=model.method == "ml")
-    regular = diagonal(extractor.precision).max(axis=1) < 1e6
     smoothed = nearly_singular(matrices)
     solutions = []
     for k in levels:
-        loadings, converged, heywood = extractor.fit(k)
-        regression = extractor.precision @ loadings
-        weights = regression @ matrix_power(loadings.mT @ regression, -0.5)  # ten Berge
-        if smoothed.any():
-            # The inverse of such a matrix is mostly noise, so the model's stands in for it.
-            implied = regression_weights(loadings[smoothed], np.eye(k))
-            covariance = implied.mT @ matrices[smoothed] @ implied
-            weights[smoothed] = implied @ matrix_power(covariance, -0.5)
-        plain = Solution(loadings, weights, np.eye(k), converged & regular, heywood)
-        solutions.append(_rotate(plain, model.rotation, n_starts))
+        plain = with_weights(matrices, extractor.precision, smoothed, *extractor.fit(k))
+        solutions.append(rotate(plain, model.rotator, n_starts))
     return solutions
+
+
+def with_weights(
+    matrices: Array,
+    precision: Array,
+    smoothed: Array,
+    loadings: Array,
+    converged: Array,
+    heywood: Array,
+) -> Solution:
+    """Give unrotated common factors their score weights. `smoothed` is from `nearly_singular`."""
+    identity = np.eye(loadings.shape[2])
+    regression = precision @ loadings
+    weights = regression @ matrix_power(loadings.mT @ regression, -0.5)  # ten Berge
+    if smoothed.any():
+        # The inverse of such a matrix is mostly noise, so the model's stands in for it.
+        implied = regression_weights(loadings[smoothed], identity)
+        covariance = implied.mT @ matrices[smoothed] @ implied
+        weights[smoothed] = implied @ matrix_power(covariance, -0.5)
+    regular = diagonal(precision).max(axis=1) < 1e6
+    return Solution(loadings, weights, identity, converged & regular, heywood)
 
 
 def nearly_singular(matrices: Array) -> Array:
@@ -82,31 +101,33 @@ def regression_weights(loadings: Array, phi: Array) -> Array:
     return scaled @ np.linalg.inv(matrix_power(phi, -1) + loadings.mT @ scaled)
 
 
-def fit_components(values: Array, vectors: Array, k: int, rotation: str, n_starts: int) -> Solution:
+def fit_components(
+    values: Array, vectors: Array, k: int, rotator: Rotator, n_starts: int
+) -> Solution:
     """Rotate the first k components of these eigensystems."""
     loadings, exist = components(values, vectors, k)
     weights = loadings / np.maximum(values[:, None, :k], SINGULAR)
     plain = Solution(loadings, weights, np.eye(k), exist, np.zeros(vectors.shape[:2], dtype=bool))
-    return _rotate(plain, rotation, n_starts)
+    return rotate(plain, rotator, n_starts)
 
 
-def _rotate(plain: Solution, rotation: str, n_starts: int) -> Solution:
-    """Rotate, order by variance and make loading sums positive, all by one transformation."""
+def rotate(plain: Solution, rotator: Rotator, n_starts: int) -> Solution:
+    """Rotate, then order and sign the factors as the rotation asks, all by one transformation."""
     n_fits, _, k = plain.loadings.shape
     # LAPACK builds differ in the signs they return, and the fixed starts must not.
-    start = plain.loadings * signs(plain.loadings.sum(axis=1, keepdims=True))
-    loadings, converged = ROTATE[rotation if k > 1 else "none"](start, n_starts)
-    cross = plain.loadings.mT @ plain.loadings + 1e-30 * np.eye(k)
-    transform = np.linalg.solve(cross, plain.loadings.mT @ loadings)
+    sign = signs(plain.loadings.sum(axis=1, keepdims=True))
+    turning = rotator if k > 1 else ROTATE["none"]
+    transform, converged = turning.transform(plain.loadings * sign, n_starts)
+    transform = sign.mT * transform
+    loadings = plain.loadings @ transform
     phi = np.broadcast_to(np.eye(k), (n_fits, k, k))
-    if rotation in OBLIQUE:
+    if turning.oblique:
         transform = np.linalg.pinv(transform).mT
         phi = transform.mT @ transform
     variance = diagonal(phi @ loadings.mT @ loadings).copy()
-    if rotation == "bifactor":
-        variance[:, 0] = np.inf  # The general factor stays first.
+    variance[:, : rotator.kept_first] = np.inf
     order = np.eye(k)[np.argsort(-variance, axis=1, kind="stable")].mT
-    order = order * signs(loadings.sum(axis=1, keepdims=True) @ order)
+    order = order * rotator.poles(loadings @ order)
     return Solution(
         loadings @ order,
         plain.weights @ (transform @ order),

@@ -32,6 +32,7 @@ class Tree:
     weights: Array
     r: Array  # (factors, factors) score correlations
     phi: Array  # (factors, factors) congruence
+    within: Array  # (factors, factors) factor correlations within each level; 0 across levels
     level: Array  # (factors,)
     parent: Array  # (factors,); -1 for the root
     converged: Array  # (levels,)
@@ -40,6 +41,11 @@ class Tree:
     @property
     def k_max(self) -> int:
         return len(self.converged)
+
+    @property
+    def shares(self) -> Array:
+        """Each factor's share of the total variance. A level's shares add up to its own."""
+        return (self.loadings * (self.loadings @ self.within)).mean(axis=0)
 
     def signed(self, sign: Array) -> "Tree":
         """Return the tree with each factor multiplied by its `sign`."""
@@ -50,6 +56,7 @@ class Tree:
             weights=self.weights * sign,
             r=self.r * both,
             phi=self.phi * both,
+            within=self.within * both,
         )
 
     def down_to(self, k: int) -> "Tree":
@@ -60,6 +67,7 @@ class Tree:
             weights=self.weights[:, own],
             r=self.r[own, own],
             phi=self.phi[own, own],
+            within=self.within[own, own],
             level=self.level[own],
             parent=self.parent[own],
             converged=self.converged[:k],
@@ -76,8 +84,9 @@ def link_levels(solutions: list[Solution], matrix: Array) -> Tree:
     level = column_levels(k_max)
     parent = np.where(level[:, None] == level - 1, np.abs(r), -1).argmax(axis=0)
     parent[0] = -1
-    sign = np.ones(len(level))
+    sign, within = np.ones(len(level)), np.eye(len(level))
     for k in range(2, k_max + 1):
+        within[level_columns(k), level_columns(k)] = solutions[k - 1].phi[0]
         own = np.flatnonzero(level == k)
         sign[own] = sign[parent[own]] * signs(r[parent[own], own])
     loadings = loadings * sign
@@ -86,6 +95,7 @@ def link_levels(solutions: list[Solution], matrix: Array) -> Tree:
         weights=weights * sign,
         r=r * np.outer(sign, sign),
         phi=congruence(loadings, loadings),
+        within=within * np.outer(sign, sign),
         level=level,
         parent=parent,
         converged=np.array([s.converged[0] for s in solutions]),

@@ -1,87 +1,165 @@
-"""Every rotation, by name. Each takes (fits, items, factors) loadings and a number of starts."""
+"""Every rotation, as an object that gives its transform and the constraints that it imposes."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
 from factorscope.core.descent import descend
+from factorscope.core.exploratory import criteria
 from factorscope.core.exploratory.varimax import fixed_starts, varimax, varimax_r
-from factorscope.core.linalg import Array, diagonal
+from factorscope.core.linalg import Array, diagonal, signs
 
-Criterion = Callable[[Array], tuple[Array, Array]]
-
-
-def _quartimax(loadings: Array) -> tuple[Array, Array]:
-    gradient = -loadings * loadings * loadings
-    return np.einsum("bik,bik->b", gradient, loadings) / 4, gradient
+_COMPLEX_STEP = 1e-20
 
 
-def _quartimin(loadings: Array, first: int = 0) -> tuple[Array, Array]:
-    others = 1 - np.eye(loadings.shape[2])
-    others[:first] = others[:, :first] = 0
-    gradient = loadings * ((loadings * loadings) @ others)
-    return np.einsum("bik,bik->b", gradient, loadings) / 4, gradient
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Rotator(ABC):
+    """Turns uncorrelated factors A into the pattern L = A T, with Phi = inverse(T'T)."""
+
+    oblique: bool = False
+    criterion: criteria.Criterion | None = None  # Without one there are no constraints.
+    kept_first: int = 0  # How many factors keep their place; the rest are ordered by variance.
+
+    @abstractmethod
+    def transform(self, unrotated: Array, n_starts: int) -> tuple[Array, Array]:
+        """Return T for (fits, items, factors) loadings, and whether each fit converged."""
+
+    def poles(self, loadings: Array) -> Array:
+        """Return the (fits, 1, factors) signs that turn each factor the usual way."""
+        return signs(loadings.sum(axis=1, keepdims=True))
+
+    def constraints(self, loadings: Array, phi: Array) -> tuple[Array, Array]:
+        """Return the derivatives in L and in Phi of the k * k equations that fix one solution.
+
+        With G the criterion's gradient, the equations (Archer and Jennrich 1973; Jennrich 1973)
+        are: if oblique, M = L'G inverse(Phi) is diagonal and Phi has a unit diagonal; if
+        orthogonal, M is symmetric and Phi is the identity. The shapes are (k * k, items, k) and
+        (k * k, k, k).
+        """
+        assert self.criterion is not None
+        p, k = loadings.shape
+        cells = np.eye(k * k).reshape(k, k, k, k)  # cells[r, s] picks out the entry (r, s).
+        if self.oblique:
+            of_m, of_phi = cells[~np.eye(k, dtype=bool)], cells[np.diag_indices(k)]
+        else:
+            of_m, of_phi = (cells - cells.mT)[np.triu_indices(k, 1)], cells[np.triu_indices(k)]
+        precision = np.linalg.inv(phi)
+        gradient = self.criterion(loadings[None])[1][0]
+        # M moves with L directly, and through G by the criterion's second derivatives.
+        stepped = loadings + 1j * _COMPLEX_STEP * (loadings @ of_m @ precision)
+        through_gradient = self.criterion(stepped)[1].imag / _COMPLEX_STEP
+        in_loadings = gradient @ precision @ of_m.mT + through_gradient
+        in_phi = -(loadings.T @ gradient @ precision).T @ of_m @ precision
+        return (
+            np.concatenate([in_loadings, np.zeros((len(of_phi), p, k))]),
+            np.concatenate([in_phi, of_phi]),
+        )
 
 
-def _geomin(loadings: Array) -> tuple[Array, Array]:
-    k = loadings.shape[2]
-    squares = loadings * loadings + 0.01
-    means = np.exp(np.log(squares) @ np.full((k, 1), 1 / k))
-    return means.sum(axis=(1, 2)), loadings / squares * (2 / k * means)
+class Unrotated(Rotator):
+    def transform(self, unrotated: Array, n_starts: int) -> tuple[Array, Array]:
+        n_fits, _, k = unrotated.shape
+        return np.broadcast_to(np.eye(k), (n_fits, k, k)), np.ones(n_fits, dtype=bool)
 
 
-def _project(
-    criterion: Criterion, oblique: bool, unrotated: Array, n_starts: int
-) -> tuple[Array, Array]:
-    """Minimise a criterion by gradient projection (Jennrich 2001, 2002) from fixed starts."""
-    n_fits, _, k = unrotated.shape
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Varimax(Rotator):
+    solver: Callable[[Array, int], tuple[Array, Array]] = varimax
 
-    def evaluate(owners: Array, problems: Array, t: Array) -> tuple[Array, Array]:
+    def transform(self, unrotated: Array, n_starts: int) -> tuple[Array, Array]:
+        loadings, converged = self.solver(unrotated, n_starts)
+        cross = unrotated.mT @ unrotated + 1e-30 * np.eye(unrotated.shape[2])
+        return np.linalg.solve(cross, unrotated.mT @ loadings), converged
+
+
+class Promax(Varimax):
+    def transform(self, unrotated: Array, n_starts: int) -> tuple[Array, Array]:
+        orthogonal, converged = super().transform(unrotated, n_starts)
+        loadings = unrotated @ orthogonal
+        sharpening = np.linalg.pinv(loadings) @ (loadings * np.abs(loadings) ** 3)
+        scale = np.sqrt(diagonal(np.linalg.pinv(sharpening.mT @ sharpening, 1e-30)))
+        return orthogonal @ (sharpening * scale[:, None]), converged
+
+
+class GradientProjection(Rotator):
+    """Minimises its criterion from several starts (Jennrich 2001, 2002)."""
+
+    def transform(self, unrotated: Array, n_starts: int) -> tuple[Array, Array]:
+        n_fits, _, k = unrotated.shape
+        fits = np.arange(n_fits)
+        starts = self._starts(unrotated, n_starts).reshape(-1, k, k)
+        evaluate = partial(self._evaluate, unrotated, fits.repeat(n_starts))
+        tried, loss, _ = descend(evaluate, starts, 1e-3, self._retract)
+        best = tried[fits * n_starts + loss.reshape(n_fits, n_starts).argmin(axis=1)]
+        evaluate = partial(self._evaluate, unrotated, fits)
+        axes, _, converged = descend(evaluate, best, 1e-7, self._retract)
+        return np.linalg.inv(axes).mT if self.oblique else axes, converged
+
+    def _starts(self, unrotated: Array, n_starts: int) -> Array:
+        n_fits, _, k = unrotated.shape
+        return np.tile(fixed_starts(k, n_starts), (n_fits, 1, 1, 1))
+
+    def _evaluate(
+        self, unrotated: Array, owners: Array, problems: Array, axes: Array
+    ) -> tuple[Array, Array]:
+        assert self.criterion is not None
         a = unrotated[owners[problems]]
-        if oblique:
-            inverse = np.linalg.inv(t)
+        if self.oblique:
+            inverse = np.linalg.inv(axes)
             loadings = a @ inverse.mT
-            loss, slope = criterion(loadings)
+            loss, slope = self.criterion(loadings)
             gradient = -(loadings.mT @ slope @ inverse).mT
-            return loss, gradient - t * np.einsum("bij,bij->bj", t, gradient)[:, None]
-        loss, slope = criterion(a @ t)
+            return loss, gradient - axes * np.einsum("bij,bij->bj", axes, gradient)[:, None]
+        loss, slope = self.criterion(a @ axes)
         gradient = a.mT @ slope
-        return loss, (gradient - t @ gradient.mT @ t) / 2
+        return loss, (gradient - axes @ gradient.mT @ axes) / 2
 
-    def retract(t: Array) -> Array:
-        if oblique:
-            return t / np.sqrt(np.einsum("bij,bij->bj", t, t))[:, None]
-        return t @ np.linalg.inv(np.linalg.cholesky(t.mT @ t)).mT
-
-    fits = np.arange(n_fits)
-    starts = np.tile(fixed_starts(k, n_starts), (n_fits, 1, 1))
-    tried, loss, _ = descend(partial(evaluate, fits.repeat(n_starts)), starts, 1e-3, retract)
-    best = tried[fits * n_starts + loss.reshape(n_fits, n_starts).argmin(axis=1)]
-    t, _, converged = descend(partial(evaluate, fits), best, 1e-7, retract)
-    return unrotated @ (np.linalg.inv(t).mT if oblique else t), converged
+    def _retract(self, axes: Array) -> Array:
+        if self.oblique:
+            return axes / np.sqrt(np.einsum("bij,bij->bj", axes, axes))[:, None]
+        return axes @ np.linalg.inv(np.linalg.cholesky(axes.mT @ axes)).mT
 
 
-def _promax(unrotated: Array, n_starts: int) -> tuple[Array, Array]:
-    loadings, converged = varimax(unrotated, n_starts)
-    transform = np.linalg.pinv(loadings) @ (loadings * np.abs(loadings) ** 3)
-    scale = np.sqrt(diagonal(np.linalg.pinv(transform.mT @ transform, 1e-30)))
-    return loadings @ (transform * scale[:, None]), converged
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Target(GradientProjection):
+    """Oblique rotation towards the zeros of a Q matrix (Browne 2001), in the order of Q."""
+
+    q: Array
+
+    @classmethod
+    def of(cls, q: Array) -> "Target":
+        criterion = partial(criteria.target, zeros=q == 0)
+        return cls(oblique=True, criterion=criterion, kept_first=q.shape[1], q=q)
+
+    def poles(self, loadings: Array) -> Array:
+        """Point each factor towards the items that Q gives it, or else those left open."""
+        own = np.where((self.q == 1).any(axis=0), self.q == 1, self.q != 0)
+        return super().poles(loadings * own)
+
+    def _starts(self, unrotated: Array, n_starts: int) -> Array:
+        """Also start from the direction in which each factor's zero cells are smallest."""
+        at_zeros = unrotated[:, None] * (self.q == 0).T[..., None]
+        directions = np.linalg.eigh(at_zeros.mT @ at_zeros).eigenvectors[..., 0]
+        distinct = np.linalg.cond(directions) < 1e6
+        starts = super()._starts(unrotated, n_starts)
+        starts[distinct, 0] = self._retract(np.linalg.inv(directions[distinct]))
+        return starts
 
 
-def _none(loadings: Array, n_starts: int) -> tuple[Array, Array]:
-    """Leave the loadings as they are."""
-    return loadings, np.ones(len(loadings), dtype=bool)
-
-
-ROTATE: dict[str, Callable[[Array, int], tuple[Array, Array]]] = {
-    "none": _none,
-    "varimax": varimax,
-    "varimax-r": lambda loadings, _: varimax_r(loadings),
-    "quartimax": partial(_project, _quartimax, False),
-    "oblimin": partial(_project, _quartimin, True),
-    "geomin": partial(_project, _geomin, True),
-    "promax": _promax,
-    "bifactor": partial(_project, partial(_quartimin, first=1), False),
+# The rotations that need no argument. "target" is made from its Q matrix by `Target.of`.
+ROTATE: dict[str, Rotator] = {
+    "none": Unrotated(),
+    "varimax": Varimax(criterion=criteria.normal_varimax),
+    "varimax-r": Varimax(
+        criterion=criteria.normal_varimax, solver=lambda loadings, _: varimax_r(loadings)
+    ),
+    "quartimax": GradientProjection(criterion=criteria.quartimax),
+    "oblimin": GradientProjection(criterion=criteria.quartimin, oblique=True),
+    "geomin": GradientProjection(criterion=criteria.geomin, oblique=True),
+    "promax": Promax(oblique=True),
+    "bifactor": GradientProjection(criterion=partial(criteria.quartimin, first=1), kept_first=1),
 }
-OBLIQUE = ("oblimin", "geomin", "promax", "target")
+OBLIQUE = (*(name for name, rotator in ROTATE.items() if rotator.oblique), "target")

@@ -6,7 +6,7 @@ from factorscope.charts.tree import tree_figure
 from factorscope.errors import check_share, check_whole
 from factorscope.export.sections.section import Section, View
 from factorscope.export.sections.shared import loadings_table, with_names
-from factorscope.export.tables import ApaTable, frame_table
+from factorscope.export.tables import ApaTable, frame_table, matrix_table
 from factorscope.text import setting
 
 
@@ -16,6 +16,10 @@ def tables(result: Hierarchy, view: View) -> list[ApaTable]:
     levels, edges = result.variance.join(result.fit).loc[k_min:], result.edges
     adjacent = edges["target_level"] == edges["source_level"] + 1
     shown = edges[adjacent & (edges["source_level"] >= k_min) & (edges["r"].abs() >= cut)]
+    correlations = []
+    if result.factoring.rotator.oblique and result.k_max > 1:
+        title = f"Factor Correlations at Level {result.k_max}"
+        correlations.append(matrix_table(title, result.level_correlations()))
     return [
         frame_table(
             "Variance Explained and Fit by Level",
@@ -24,6 +28,7 @@ def tables(result: Hierarchy, view: View) -> list[ApaTable]:
             f"{result.describe()}.",
         ),
         loadings_table(f"Loadings at Level {result.k_max}", result, result.level_loadings()),
+        *correlations,
         frame_table(
             "Score Correlations Between Adjacent Levels",
             with_names(shown, result),
