@@ -120,6 +120,7 @@ def test_settings_of_format_1_still_open():
         json.loads(text)["settings"] for text in (path.read_bytes(), bench.settings_json())
     )
     assert (bench.names, list(bench.manual)) == (stored.pop("names"), stored.pop("manual"))
+    assert (bench.robust, now["estimator"]) == (stored.pop("robust"), "ml")
     assert stored.items() <= now.items()
 
 

@@ -25,6 +25,8 @@ LIKERT = fs.recode(fs.datasets.bfi(), items=["A1:A5", "C1:C5"])
 TRAITS = "A =~ A2 + A1 + A3 + A4 + A5; C =~ C1 + C2 + C3 + C4 + C5"
 MODEL = "visual =~ x1 + x2 + x3; textual =~ x4 + x5 + x6; speed =~ x7 + x8 + x9"
 Q = fs.q_from_anchors(PUPILS, {"A": ["x1", "x2"], "B": ["x4", "x5"]})
+TARGET = Q.copy()
+TARGET.loc[["x4", "x5"], "A"] = TARGET.loc[["x1", "x2"], "B"] = 0
 OPTIONS = {
     "k_range": [(2, 3), (1, 2), None],
     "method": ["minres", None, "ml"],
@@ -80,7 +82,7 @@ def rerun(text, folder):
 @given(st.fixed_dictionaries({name: st.sampled_from(some) for name, some in OPTIONS.items()}))
 def test_screen_tables_script_and_settings_agree(tmp_path_factory, chosen):
     small = {"n_splits": 10, "n_iter": 20, "n_boot": 20, "sweep_range": (2, 3)}
-    switched_on = {"bootstrap": True, "sweep": True, "q": Q, "models": {"m": MODEL, "e": 2}}
+    switched_on = {"bootstrap": True, "sweep": True, "q": TARGET, "models": {"m": MODEL, "e": 2}}
     wb = fs.explore(PUPILS, **chosen, **small, **switched_on)
     findings = wb.findings("Subjects")
     found = {type(finding.result): finding for finding in findings.found}
@@ -154,7 +156,7 @@ RESULTS = {
     "efa": [
         lambda: fs.efa(PUPILS, 3, method="pa", rotation="promax"),
         lambda: fs.efa(PUPILS.responses.corr(), 2, n_obs=301),
-        lambda: fs.efa(PUPILS, 2, method="ml", rotation="target", target=Q),
+        lambda: fs.efa(PUPILS, 2, method="ml", rotation="target", target=TARGET),
         lambda: fs.efa(LIKERT, 2, method="wlsmv"),
     ],
     "stability": [

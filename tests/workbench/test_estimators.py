@@ -85,6 +85,16 @@ def test_a_renamed_level_is_marked_as_outdated():
 
 def test_the_q_grid_is_the_target():
     q = fs.q_from_anchors(PUPILS, {"B": ["x4", "x5"], "A": ["x1", "x2"]})
+    q.loc[["x4", "x5"], "A"] = q.loc[["x1", "x2"], "B"] = 0
     session = Session(PUPILS, k_range=(1, 3), q=q, efa_rotation="target", efa_method="ml")
     expected = fs.efa(PUPILS, 2, method="ml", rotation="target", target=q).loadings
     pd.testing.assert_frame_equal(session.get("efa").loadings, expected)
+
+
+def test_an_edited_q_follows_a_second_name():
+    session = Session(PUPILS, k_range=(1, 3), names={"m3f1": "Verbal"})
+    session.set("q", session.get("q"))
+    session.set("names", {"m3f1": "Words"})
+    assert list(session.get("q")) == ["Words", "m3f2", "m3f3"]
+    session.set("names", {})
+    assert list(session.get("q")) == ["m3f1", "m3f2", "m3f3"]

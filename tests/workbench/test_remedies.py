@@ -30,6 +30,7 @@ ONLY_FROM_PYTHON = (
     "fs.embed needs",
     "Give phi or second_order",
     "residual_pairs:",
+    "Pass it to fs.efa as target",
     "This Q leaves some loadings",
     "X cannot use missing=",
     "the modifier X()",  # Quotes the user's syntax.

@@ -1,6 +1,6 @@
 """What a session is composed of: parts, each with its own settings and results."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 import traitlets
@@ -65,6 +65,9 @@ class Part(traitlets.HasTraits):
 
     def data_changed(self, same_items: bool) -> None:
         """Drop the settings that do not fit new data. `same_items`: at least half are the same."""
+
+    def factors_renamed(self, titles: Mapping[str, str]) -> None:
+        """Follow names that no factor has any more, each to its factor's new name or id."""
 
 
 class PanelPart(Part):

@@ -193,6 +193,11 @@ class Session:
         for part in self._parts.values():
             part.data_changed(same_items)
 
+    def factors_renamed(self, titles: Mapping[str, str]) -> None:
+        """Let each part follow the user's change of factor names."""
+        for part in self._parts.values():
+            part.factors_renamed(titles)
+
     def follow_selection(self, read: Reader) -> None:
         """Move the selection to its factor's present id. Listeners are not told: no user did it."""
         selected, frame, now = self.shared.selected, self._frames.get("selected"), self.shared.frame

@@ -97,15 +97,10 @@ class ComparePanel(Panel):
             part.pin_usual,
         )
         pins = [self._button(*texts, partial(part.pin, what)) for what, texts in _PINS.items()]
+        pinning = [self._level.widget, styled(usual, "main"), *pins]
         return column(
-            row(self._level.widget, styled(usual, "main"), *pins, style="bar-row"),
-            row(
-                self._menu.widget,
-                *self._variants,
-                self._remove,
-                self._estimator.widget,
-                style="bar-row",
-            ),
+            row(*pinning, self._estimator.widget, style="bar-row"),
+            row(self._menu.widget, *self._variants, self._remove, style="bar-row"),
         )
 
     def _views(self) -> ViewSwitch:

@@ -36,7 +36,7 @@ class LoadingsPanel(Panel):
         self._level = level_menu(part.shared)
         cut = slider(part, "loading_cut", "Bold from", 0, 1, 0.01)
         self._chart.follow("cut", cut)
-        rotations = {name: name for name in ROTATE} | {"target": "target (Q grid)"}
+        rotations = {name: name for name in ROTATE} | {"target": "Q as target"}
         rotation = choice(part, "efa_rotation", "Rotation", rotations)
         self._method = Menu(part, "efa_method", "Method")
         self._errors = html("estimates")

@@ -225,6 +225,14 @@ class DesignPart(PanelPart):
             self.q_codes = self.qe_codes = self.q_scores = self.sweep_range = None
             self.q_flip = ()
 
+    def factors_renamed(self, titles: Mapping[str, str]) -> None:
+        if self.q_codes is None or not titles.keys() & set(self.q_codes.columns):
+            return
+        table = self.q_codes.table().rename(columns=titles)
+        if table.columns.is_unique:
+            self.q_codes = Codes.of(table)
+            self.q_flip = [titles.get(column, column) for column in self.q_flip]
+
     @classmethod
     def settings_for(cls, spec: Spec[Any]) -> Values | None:
         sweep: Values = {}

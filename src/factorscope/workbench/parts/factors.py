@@ -77,6 +77,7 @@ class Factors(Part):
     def edit(self, field: str, values: Mapping[str, Any]) -> None:
         """Change one field of these factors' marks, which ties them to the present tree."""
         found, marks = self.places(self.session.waiting), list(self.marks)
+        renamed = {}
         for factor, value in values.items():
             before = Mark(factor, frame=self.shared.frame)
             if place := found.get(factor):
@@ -86,11 +87,17 @@ class Factors(Part):
             after = replace(before, **changes)
             if after == before:
                 continue
+            if before.name and before.name != after.name:
+                renamed[before.name] = after.name or factor
             if place:
                 marks.remove(place.mark)
             if after.has_pole or after.pruned:
                 marks.append(after)
-        self.marks = marks
+        in_use = {mark.name for mark in marks}
+        with self.session.together():
+            self.marks = marks
+            if gone := {old: new for old, new in renamed.items() if old not in in_use}:
+                self.session.factors_renamed(gone)
 
     def _assign(self, field: str, values: Mapping[str, object], blank: object) -> None:
         """Set a field for these factors and clear it for the rest. Waiting marks stay."""
