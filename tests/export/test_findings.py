@@ -109,4 +109,4 @@ def test_the_manual_lists_the_same_references():
 def test_every_citation_in_a_section_has_a_reference():
     sections = (ROOT / "src/factorscope/export/sections").glob("*.py")
     source = "".join(path.read_text("utf-8") for path in sections)
-    assert set(re.findall(r"(?:\(|\d; )([A-Z][\w &.-]+, \d{4})", source)) == set(REFERENCES)
+    assert set(re.findall(r"(?:\(|; )([A-Z][\w &.-]+, \d{4})", source)) == set(REFERENCES)

@@ -44,9 +44,9 @@ def _fit_by_kind(result: Cfa, warning: str) -> ApaTable:
     frame = pd.DataFrame(rows, pd.Index(_KINDS, name="statistics"), keys).dropna(how="all")
     frame["df"] = frame["chisq"].where(frame["chisq"].isna(), fit["df"])
     frame["srmr"] = pd.Series({"Standard": fit["srmr"]})
-    note = f"{warning}Scaled indices put the {scaling(result)} χ² into the usual formulas."
+    note = f"{warning}The scaled row rests on the {scaling(result)} χ²."
     if "Robust" in frame.index:
-        note += " Robust ones estimate what maximum likelihood would give in the population."
+        note += " Robust indices estimate the population values of the maximum-likelihood ones."
     return frame_table("Model Fit", frame, "statistics chisq df p rmsea cfi tli srmr", note)
 
 
@@ -105,6 +105,8 @@ def methods(result: Cfa, view: View) -> str:
         sentences.append(
             f"Fit indices are given in scaled and in robust form {robust_indices(result)}."
         )
+    if result.estimator == "wlsmv" and result.reliability["omega"].notna().any():
+        sentences.append("Reliability was estimated by categorical omega (Green & Yang, 2009).")
     return " ".join(sentences)
 
 
