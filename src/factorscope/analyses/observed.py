@@ -4,10 +4,7 @@ import numpy as np
 
 from factorscope.analyses.sample import Cases, Sample
 from factorscope.core.correlation.fiml import Fiml
-from factorscope.core.linalg import to_correlation
-from factorscope.core.sem.likelihood import Likelihood
-from factorscope.core.sem.normal_data import NormalData
-from factorscope.core.sem.ridge import ridge_moments
+from factorscope.core.sem.normal_data import NormalData, has_maximum
 from factorscope.data.correlations import Correlations
 
 _ROWS_PER_ITEM = 2.5
@@ -31,9 +28,7 @@ def observe_incomplete(rows: Cases, allow_ridge: bool = False) -> NormalData:
     """Fit the saturated model by EM; with `allow_ridge`, under a prior if it has no maximum."""
     fiml = rows.estimator if isinstance(rows.estimator, Fiml) else Fiml(rows.values)
     if allow_ridge and not _has_maximum(rows, fiml):
-        likelihood, sds = Likelihood.of_incomplete(fiml), fiml.observed_sds
-        mean, covariance = ridge_moments(likelihood, np.nanmean(rows.values, 0), sds)
-        return NormalData(likelihood, mean, covariance, sds, saturated=np.nan)
+        return NormalData.under_ridge(rows.values, fiml)
     return NormalData.of_incomplete(rows.values, fiml)
 
 
@@ -43,7 +38,4 @@ def _has_maximum(rows: Cases, fiml: Fiml) -> bool:
     p = rows.values.shape[1]
     if fiml.holes.complete.sum() <= p and rows.pair_counts.mean() <= _ROWS_PER_ITEM * p:
         return False
-    covariance = fiml.full_moments[1]
-    if not np.isfinite(covariance).all():
-        return False
-    return bool(np.linalg.eigvalsh(to_correlation(covariance))[0] > 1e-6)
+    return has_maximum(fiml)

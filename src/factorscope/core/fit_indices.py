@@ -30,7 +30,7 @@ def chi_square_indices(
         "df": df,
         "p": float(chdtrc(df, chisq)) if df > 0 else np.nan,
         "rmsea": float(np.sqrt(excess / (df * n))) if df > 0 else 0.0,
-        "cfi": 1 - excess / worst if worst > 0 else 1.0,
+        "cfi": 1.0 if worst <= 0 else 1 - excess / worst,
         "tli": (null / null_df - chisq / df) / (null / null_df - 1) if df > 0 else 1.0,
     }
 
@@ -39,6 +39,8 @@ def rmsea_interval(chisq: float, df: float, n: float) -> dict[str, float]:
     """Return the ends of the 90% interval of the RMSEA."""
 
     def end(share: float) -> float:
+        if np.isnan(chisq + df):
+            return np.nan
         if not (df > 0 and chndtr(chisq, df, 0) > share):
             return 0.0
         return float(np.sqrt(chndtrinc(chisq, df, share) / (df * n)))

@@ -198,3 +198,15 @@ def test_a_regression_of_observed_variables_is_least_squares():
     white = np.sqrt(influence**2 @ (values[:, 0] - design @ slopes) ** 2)
     assert_allclose(fit.theta[[0, 1, 3]], slopes, rtol=1e-4)
     assert_allclose(np.sqrt(fit.covariance.diagonal())[[0, 1, 3]], white, rtol=1e-4)
+
+
+@pytest.mark.parametrize("estimator", ["ml", "mlr"])
+def test_without_a_saturated_maximum_there_are_estimates_but_no_test(estimator):
+    values = draw(0, 300)
+    values[8:, 0] = np.nan  # A regression on seven items fits eight rows exactly.
+    fit = fit_ml(PLAIN, [NormalData.of_rows(values)], estimator)
+    assert (np.abs(fit.theta - TRUTH) < 3.5 * np.sqrt(fit.covariance.diagonal())).all()
+    tests = [
+        value for key, value in fit.indices.items() if key.startswith(("chisq", "cfi", "rmsea"))
+    ]
+    assert np.isnan(tests).all()

@@ -75,7 +75,8 @@ class Fiml:
         units = np.outer(self.observed_sds, self.observed_sds)
         pairwise = self._pairwise(weights)
         means, scaled = np.zeros_like(complete.sums), _safely_definite(pairwise)
-        failed = np.isnan(pairwise.sum(axis=(1, 2))) & (not self._allow_gaps)
+        is_gap = np.isnan(pairwise)
+        failed = is_gap.any(axis=(1, 2)) & (not self._allow_gaps)
 
         active = np.flatnonzero(~failed)
         for _ in range(_MAX_STEPS):
@@ -89,7 +90,8 @@ class Fiml:
                 statistics = _with_incomplete(statistics, expected, means[active], n[active])
             means[active], covariances = statistics.moments()
             updated = covariances / units
-            change = np.abs(updated - scaled[active]).max(axis=(1, 2))
+            # The likelihood is flat in a gap, whose value may drift for ever.
+            change = np.abs((updated - scaled[active]) * ~is_gap[active]).max(axis=(1, 2))
             scaled[active] = updated
             active = active[change > _TOLERANCE]
         failed[active] = True

@@ -239,6 +239,6 @@ class MlFit:
 def _scaled(tests: Tests, trace: float, null_trace: float) -> dict[str, float]:
     chisq, df, null, null_df, n = tests
     scaling = trace / df if df > 0 else 1.0
-    if scaling <= 0:
+    if scaling <= 0 or np.isnan(chisq):
         scaling = np.nan
     return scaled_indices(chisq, df, scaling, null, null_df, null_trace / null_df, n)

@@ -6,8 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from factorscope.core.correlation.fiml import Fiml
-from factorscope.core.linalg import Array
+from factorscope.core.linalg import Array, to_correlation
 from factorscope.core.sem.likelihood import Likelihood
+from factorscope.core.sem.ridge import ridge_moments
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +34,8 @@ class NormalData:
     def of_rows(cls, values: Array) -> "NormalData":
         """Take (rows, p) values, with NaN holes."""
         if np.isnan(values).any():
-            return cls.of_incomplete(values, Fiml(values, allow_gaps=True))
+            fiml = Fiml(values, allow_gaps=True)
+            return (cls.of_incomplete if has_maximum(fiml) else cls.under_ridge)(values, fiml)
         n, mean = len(values), values.mean(axis=0)
         deviations = values - mean
         return cls.of_moments(n, mean, deviations.T @ deviations / n, values)
@@ -44,6 +46,13 @@ class NormalData:
         likelihood, (mean, covariance) = Likelihood.of_incomplete(fiml), fiml.full_moments
         best = likelihood.at(covariance, mean)
         return cls(likelihood, best.mean, covariance, fiml.observed_sds, best.loglik, values)
+
+    @classmethod
+    def under_ridge(cls, values: Array, fiml: Fiml) -> "NormalData":
+        """Take values whose saturated model has no maximum, so that no model can be tested."""
+        likelihood, sds = Likelihood.of_incomplete(fiml), fiml.observed_sds
+        mean, covariance = ridge_moments(likelihood, np.nanmean(values, axis=0), sds)
+        return cls(likelihood, mean, covariance, sds, np.nan, values)
 
     @property
     def n(self) -> int:
@@ -83,3 +92,11 @@ class NormalData:
         variances = self.answer_sds[len(self.mean) - n_covariates :] ** 2
         uncorrelated = -self.n * (np.log(2 * np.pi * variances) + 1).sum() / 2
         return float(self.independent - uncorrelated + self.covariates_loglik(n_covariates))
+
+
+def has_maximum(fiml: Fiml) -> bool:
+    """Say whether EM reached a covariance matrix that is not singular."""
+    covariance = fiml.full_moments[1]
+    if not np.isfinite(covariance).all():
+        return False
+    return bool(np.linalg.eigvalsh(to_correlation(covariance))[0] > 1e-6)
