@@ -60,7 +60,7 @@ def test_agrees_with_lavaan(case):
     expected = reference("cfa")[case]
     settings = expected["settings"]
     options = {"orthogonal": "orthogonal" in settings, "robust": "estimator" in settings}
-    missing = "listwise" if settings.get("missing") == "listwise" else "fiml"
+    missing = "listwise" if settings.get("missing") == "listwise" else None
     data = table(expected["data"][:-4])
     fit = fs.cfa(data, expected["syntax"], missing=missing, **options)
     for keys, tolerance in ((KEYS, 0.02), (INDICES, 1e-4)):

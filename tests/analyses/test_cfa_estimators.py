@@ -36,7 +36,7 @@ def test_a_model_agrees_with_lavaan(name):
         np.testing.assert_allclose(ours[column], theirs[column], atol=1e-3, err_msg=column)
 
 
-@pytest.mark.filterwarnings("ignore::factorscope.HeywoodWarning")  # As in lavaan, for x8.
+@pytest.mark.filterwarnings("ignore::factorscope.FactorscopeWarning")  # x8 is a Heywood case.
 @pytest.mark.parametrize("name", ["mlr", "wlsmv"])
 def test_a_difference_agrees_with_lavaan(name):
     case = reference("sem")["differences"][name]

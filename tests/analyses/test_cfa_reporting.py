@@ -112,7 +112,7 @@ def test_reversing_an_item_changes_only_the_names_of_the_reversed():
 
 def test_a_fit_that_did_not_converge_has_no_reliability():
     fit = fs.cfa(PUPILS, THREE, robust=True)
-    failed = replace(fit, optimum=replace(fit.optimum, converged=False))
+    failed = replace(fit, fitted=replace(fit.fitted, converged=False))
     assert failed.reliability.isna().to_numpy().all() and np.isnan(failed.fit["cfi_scaled"])
     assert "Reliability" not in [table.title for table in tables_of([Finding(failed)])]
     assert "did not converge" in exported(failed, "Parameter Estimates")[1]
@@ -135,8 +135,8 @@ OVERSIZED = {
     "101 factors; the limit is 100": f"{many(101)} =~ x1",
     "more than 10,000 parameters": f"{many(20_000)} ~~ {many(20_000)}",
     "characters; the limit is 500,000": "#" * 500_001,
-    "expected names": "f =~ " + "1" * 400_000,
-    "expected one =~": "+x\n" * 150_000,
+    "Line 1: the number": "f =~ " + "1" * 400_000,
+    "expected =~": "+x\n" * 150_000,
 }
 
 

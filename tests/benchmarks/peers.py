@@ -45,6 +45,10 @@ def cases():
         "pefa": lambda: fs.pefa(sim, q[["F1", "F2"]], 2, 6).table,
         "cfa": lambda: tables(fs.cfa(bfi, five), "parameters", "fit"),
         "cfa_fiml": lambda: tables(fs.cfa(everyone, five), "parameters", "fit"),
+        "cfa_wlsmv": lambda: tables(fs.cfa(bfi, five, estimator="wlsmv"), "parameters", "fit"),
+        "cfa_mlr_fiml": lambda: tables(
+            fs.cfa(everyone, five, estimator="mlr"), "parameters", "fit"
+        ),
         "polychoric": lambda: fs.correlations(bfi, cor="polychoric").matrix,
         "efa": lambda: tables(fs.efa(bfi, 5), "loadings", "phi", "fit"),
         "efa_se": lambda: tables(

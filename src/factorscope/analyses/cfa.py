@@ -250,7 +250,7 @@ class Cfa(Result):
         """Say what was fitted to what."""
         estimator = "ML, Satorra-Bentler" if self.estimator == "mlm" else NAMES[self.estimator]
         if self.has_holes:
-            treatment = "FIML" if self.spec.missing == "fiml" else self.spec.missing
+            treatment = "FIML" if self.spec.missing == "fiml" else self.sample.missing
             estimator = treatment if self.estimator == "ml" else f"{estimator}, {treatment}"
         parts = [f"N = {self.n_obs:,}", f"{len(self.model.items)} items"]
         if self.model.covariates:

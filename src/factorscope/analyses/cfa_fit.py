@@ -21,6 +21,7 @@ from factorscope.core.sem.fitted import Fitted
 from factorscope.core.sem.identification import unidentified_parameters
 from factorscope.core.sem.ml import NormalData, fit_ml
 from factorscope.core.sem.ordinal import OrdinalData
+from factorscope.core.sem.structure import Structure
 from factorscope.core.sem.wls import fit_wls
 from factorscope.data.correlations import Correlations, is_matrix
 from factorscope.data.dataset import Dataset, numeric_frame
@@ -78,21 +79,21 @@ def fit_cfa(spec: CfaSpec, data: ModelData, start: Array | None = None) -> Cfa:
         raise DataError("Intercepts need responses, and a matrix has no means.")
     _check_count(model)
     require_memory(16 * len(model.parameters) ** 2, "Free fewer parameters")
-    _check_identified(model.with_intercepts() if model.rows("~1") else model, statistics)
     fitted: Fitted
     if isinstance(statistics, OrdinalData):
         counts = map(len, statistics.thresholds)
         model = model.with_thresholds(dict(zip(model.items, counts, strict=True)))
         if start is not None:
             start = np.concatenate([start, *statistics.thresholds])
-        fitted = fit_wls(structure_of(model, unit_variances=True), [statistics], start)
+        fitted = fit_wls(_identified_structure(model, statistics), [statistics], start)
     else:
         if data.has_holes or model.rows("~1"):
             model = model.with_intercepts()
             if start is not None:
-                start = np.append(start, data.sample.need_rows("FIML").moments[0])
+                start = np.append(start, statistics.mean)
         assert spec.estimator in ("ml", "mlm", "mlr")
-        fitted = fit_ml(structure_of(model), [statistics], spec.estimator, start)
+        structure = _identified_structure(model, statistics)
+        fitted = fit_ml(structure, [statistics], spec.estimator, start)
         if not fitted.is_possible:
             raise DataError("The fixed values allow no valid covariance matrix. Free some of them.")
     return Cfa(spec, data, model, fitted)
@@ -108,21 +109,24 @@ def _check_count(model: Measurement) -> None:
         )
 
 
-def _check_identified(model: Measurement, data: NormalData | OrdinalData) -> None:
-    """Check the model as one of continuous variables, which ordinal items' latent responses are."""
+def _identified_structure(model: Measurement, data: NormalData | OrdinalData) -> Structure:
+    """Return the model in numbers, or name the parameters that these data cannot determine."""
+    is_ordinal = isinstance(data, OrdinalData)
+    structure = structure_of(model, unit_variances=is_ordinal)
     if isinstance(data, OrdinalData):
         covariance, together = data.matrix, np.ones(data.matrix.shape, dtype=bool)
     else:
         covariance, together = data.covariance, data.together
-    involved = unidentified_parameters(structure_of(model), [covariance], [together])
+    involved = unidentified_parameters(structure, [covariance], [together])
     if involved.size:
-        rows = zip(model.parameters, parameter_numbers(model), strict=True)
+        rows = zip(model.parameters, parameter_numbers(model, is_ordinal), strict=True)
         names = [p for p, number in rows if number in involved]
         why = "" if together.all() else " Some items were never observed together."
         raise DataError(
             f"The model is not identified: the data cannot tell apart {listing(names, 10)}.{why} "
             "Add indicators, or fix or equate some of these."
         )
+    return structure
 
 
 def as_cfa(fit: Efa, estimator: Estimator) -> Cfa:

@@ -66,7 +66,9 @@ def with_covariates(
     table = all_columns(data)[[*items, *covariates]]
     coding = Coding.of(table[list(covariates)])
     values = coding.applied(table)
-    if outside := [name for name in covariates if name not in data.labels]:
+    # Declared codes hold for the other columns too, but the 0 of a 0/1 column is no such code.
+    outside = [n for n in covariates if n not in data.labels and values[n].nunique() > 2]
+    if outside and data.missing_codes:
         codes = data.missing_codes
         values[outside] = Dataset(values[outside], missing_codes=codes).responses
     lacking = values[list(covariates)].isna().any(axis=1).to_numpy()

@@ -228,7 +228,7 @@ def _check_likelihoods(fits: Mapping[str, object]) -> None:
 def _common_estimator(fits: Mapping[str, Cfa | Efa | Vbfa]) -> Estimator:
     """Return the fits' estimator. An exploratory ML fit takes on the others' correction."""
     used: dict[str, Estimator] = {n: f.estimator for n, f in fits.items() if isinstance(f, Cfa)}
-    likelihood = next((name for name in used.values() if name != "wlsmv"), "ml")
+    likelihood: Estimator = next((name for name in used.values() if name != "wlsmv"), "ml")
     for name, fit in fits.items():
         if isinstance(fit, Efa):
             used[name] = "wlsmv" if fit.spec.method == "wlsmv" else likelihood

@@ -161,9 +161,10 @@ def _term(tokens: list[Token]) -> Term:
     elif float(last[0].text) in (0, 1):  # `x ~ 1` is the intercept, and `x ~ 0` fixes it at zero
         term = Term("", () if float(last[0].text) else (0.0,))
     else:
+        number = shorten(last[0].text, 20)
         raise DataError(
-            f"the number {last[0].text} stands alone. To fix a value, write {last[0].text}*name, or"
-            f" {last[0].text}*1 for an intercept."
+            f"the number {number} stands alone. To fix a value, write {number}*name, or"
+            f" {number}*1 for an intercept."
         )
     for start in starts:
         _number(start)
