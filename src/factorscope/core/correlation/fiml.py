@@ -76,7 +76,7 @@ class Fiml:
         pairwise = self._pairwise(weights)
         means, scaled = np.zeros_like(complete.sums), _safely_definite(pairwise)
         is_gap = np.isnan(pairwise)
-        failed = is_gap.any(axis=(1, 2)) & (not self._allow_gaps)
+        failed = (is_gap.sum(axis=(1, 2)) > 0) & (not self._allow_gaps)
 
         active = np.flatnonzero(~failed)
         for _ in range(_MAX_STEPS):

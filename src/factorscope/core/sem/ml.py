@@ -202,7 +202,8 @@ class MlFit:
         if not self._has_holes:
             return stats
         corrected = dict.fromkeys(stats, np.nan)
-        if all(own.together.all() for own in self.data):  # Or complete data's misfit is unknown.
+        # Complete data's misfit is unknown unless the saturated model has one best fit.
+        if all(own.together.all() and np.isfinite(own.saturated) for own in self.data):
             corrected = self._complete_data_indices()
         return stats | {key: corrected[key] for key in stats if key.endswith("_robust")}
 
