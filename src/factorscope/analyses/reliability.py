@@ -110,7 +110,7 @@ class _Solution:
         if self.ordinal is None:
             return float(key @ common @ key / (key @ self.sigma @ key))
         data = self.ordinal
-        return categorical_omega(common, data.thresholds, data.matrix, key, data.categories)
+        return categorical_omega(common, data.thresholds, self.sigma, key, data.categories)
 
 
 def _key(members: Array, direction: Array) -> Array:
