@@ -16,6 +16,7 @@ from factorscope.analyses.replication import Comparability, comparability
 from factorscope.analyses.retention import Retention
 from factorscope.analyses.retention_fit import suggest_k
 from factorscope.analyses.retention_profile import ComparisonProfile, comparison_data
+from factorscope.analyses.schmid_leiman import SchmidLeiman
 from factorscope.analyses.stability import Stability
 from factorscope.analyses.stability_fit import score_stability
 from factorscope.analyses.vbfa import Vbfa
@@ -63,6 +64,7 @@ __all__ = [
     "Pefa",
     "Pruning",
     "Retention",
+    "SchmidLeiman",
     "Stability",
     "Vbfa",
     "ackwards",

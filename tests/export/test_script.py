@@ -31,7 +31,7 @@ CASES = {
     "intervals": lambda: Finding(fs.ackwards(DATA, 3).boot_edges(20, conf=0.9), {"k_min": 2}),
     "loadings": lambda: Finding(fs.efa(DATA, 3, method="ml", rotation="varimax"), {"cut": 0.75}),
     "schmid_leiman": lambda: Finding(
-        fs.efa(DATA, 3, method="ml", target=Q, flip="b").schmid_leiman(), {"cut": 0.4}
+        fs.efa(DATA, 3, target=Q.clip(lower=0), flip="b").schmid_leiman(), {"cut": 0.4}
     ),
     "stability": lambda: Finding(fs.ackwards(DATA, 3).score_stability(2, n_boot=20), {"top": 0.2}),
     "design": lambda: Finding(fs.vbfa(DATA, Q.iloc[::-1], v0=0.05), {"tau": 0.95}),
@@ -65,6 +65,13 @@ def rerun(monkeypatch, tmp_path):
         return saved
 
     return run
+
+
+def test_a_wlsmv_fit_to_a_target_is_rerun(rerun):
+    answers = fs.datasets.bfi().responses.iloc[:400].filter(regex="^[CN]").dropna()
+    target = answers.T.assign(C=[1] * 5 + [0] * 5, N=[0] * 5 + [None] * 5)[["C", "N"]]
+    finding = Finding(fs.efa(answers, 2, method="wlsmv", target=target), {"se": True})
+    assert printed(rerun(finding, answers, index=False)) == printed([finding])
 
 
 def test_every_section_has_a_case():

@@ -29,8 +29,8 @@ def check_target(target: Codes, k: int) -> None:
     if len(loose := zeros.columns[zeros.sum() < k - 1]):
         raise DataError(
             f"To fix the rotation, each column of target needs at least {plural(k - 1, 'zero')}, "
-            f"and {listing(loose)} has fewer. Mark more cells 0, or for a general factor use "
-            'rotation="bifactor".'
+            f"and these have fewer: {listing(loose)}. Mark more cells 0, or for a general "
+            'factor use rotation="bifactor".'
         )
     if len(twins := zeros.columns[zeros.T.duplicated(keep=False)]):
         raise DataError(
