@@ -79,6 +79,10 @@ def fit_cfa(spec: CfaSpec, data: ModelData, start: Array | None = None) -> Cfa:
         raise DataError("Intercepts need responses, and a matrix has no means.")
     _check_count(model)
     require_memory(16 * len(model.parameters) ** 2, "Free fewer parameters")
+    if spec.estimator == "mlr" and data.sample.rows and not data.sample.rows.is_complete:
+        # The robust test under FIML needs the saturated model's information.
+        n_moments = len(model.items) * (len(model.items) + 3) // 2
+        require_memory(10 * n_moments**2, 'Use fewer items, or estimator="ml"')
     fitted: Fitted
     if isinstance(statistics, OrdinalData):
         counts = map(len, statistics.thresholds)
