@@ -39,7 +39,7 @@ def test_pin_and_compare_models(notebook):
     click(bench, bench.find(".fs-selected_model .widget-label"))
     bench.find(".fs-selected_model select").press("Home")
     eventually(lambda: nb.python("wb.selected_model") == "level 3")
-    bench.expect_marks("paths", "arrow", 9)
+    bench.expect_marks("paths", "arrow", 18)
     press(bench, "Nesting")
     expect(bench.chart("nesting")).to_be_visible()
     bench.click("nesting", "model", "one-factor")
