@@ -59,7 +59,7 @@ def test_impossible_k(k):
         (lambda: fs.comparability(DATA.corr(), 2), "matrix has none"),
         (lambda: fs.comparability(DATA.iloc[:7], 3), "one half has 3"),
         (lambda: fs.comparability(DATA, 2, n_splits=10**9), "n_splits"),
-        (lambda: fs.comparability(DATA, 2, by=DATA.index % 3), "exactly two"),
+        (lambda: fs.comparability(DATA, 2, by=DATA.index % 13), "2 to 12 groups"),
         (lambda: fs.comparability(DATA, 2, by="sex"), "sex"),
         (lambda: fs.Correlations([[1, 0.2], [0.3, 1]]), "disagree"),
         (lambda: fs.efa(DATA.iloc[:, :4], 2), "at most 1 common factor"),

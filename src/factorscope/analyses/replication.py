@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from itertools import combinations
 from typing import ClassVar
 
 import numpy as np
@@ -27,7 +28,9 @@ from factorscope.data.copies import cached_copy
 from factorscope.data.source import DataLike, GroupLike, with_groups
 from factorscope.errors import (
     DataError,
+    FactorscopeWarning,
     check_share,
+    check_whole,
     listing,
     plural,
     warn_all,
@@ -35,13 +38,14 @@ from factorscope.errors import (
 from factorscope.execution.replicates import Replicates, check_resampling, failure_caution
 from factorscope.text import decimal, spans
 
+MOST_GROUPS = 12
 _SUPPORT_DRAWS = 1000
 _CLEAR = 0.9  # A floor with less support than this is a close call.
 
 
 @dataclass(frozen=True, eq=False)
 class Groups:
-    """Two groups of rows that take the place of random halves."""
+    """Groups of rows, each pair of which takes the place of two random halves."""
 
     name: str
     labels: list[Hashable]
@@ -49,7 +53,18 @@ class Groups:
 
     def __str__(self) -> str:
         sizes = zip(self.labels, self.weights.sum(axis=1), strict=True)
-        return f"{self.name} " + " against ".join(f"{label} (n = {n:,.0f})" for label, n in sizes)
+        *others, last = [f"{label} (n = {n:,.0f})" for label, n in sizes]
+        if len(others) == 1:
+            return f"{self.name} {others[0]} against {last}"
+        return f"every pair of {self.name} {', '.join(others)} and {last}"
+
+    @property
+    def pairs(self) -> list[tuple[int, int]]:
+        return list(combinations(range(len(self.labels)), 2))
+
+    @property
+    def pair_names(self) -> list[str]:
+        return [f"{self.labels[a]} and {self.labels[b]}" for a, b in self.pairs]
 
 
 @dataclass(frozen=True)
@@ -78,9 +93,11 @@ class ComparabilitySpec(Spec["Comparability"]):
         if self.by is None:
             groups, count, splits = None, self.n_splits, self._random_splits(computer)
         else:
-            groups, count = _two_groups(hierarchy, self.by), 1
-            splits = _split_replicates(hierarchy, self.seed, groups)
+            groups = _groups(hierarchy, self.by)
+            count, splits = len(groups.pairs), _split_replicates(hierarchy, self.seed, groups)
         for share, draws in computer.draw(splits, count, "Splits"):
+            if groups and len(draws) < count:
+                continue  # The worst pair may be still to come.
             result = Comparability(self, hierarchy, draws[..., : len(hierarchy.factors)], groups)
             if computer.stepwise and share == 1:
                 result.floor_support()  # Its resampling belongs in the worker, not in the redraw.
@@ -109,11 +126,11 @@ class _Splits(Spec[Replicates]):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparability(Result):
-    """How closely each factor of a hierarchy agrees between two halves of the data."""
+    """How closely each factor of a hierarchy agrees between halves or groups of the data."""
 
     spec: ComparabilitySpec
     hierarchy: Hierarchy
-    draws: Array  # (splits, r and phi, factors); NaN where a half could not be fitted.
+    draws: Array  # (splits or pairs of groups, r and phi, factors); NaN where a fit failed.
     groups: Groups | None = None
 
     @property
@@ -126,9 +143,12 @@ class Comparability(Result):
 
     @cached_copy
     def coefficients(self) -> pd.DataFrame:
-        """One row per split and factor: score correlation `r` and congruence `phi`."""
+        """One row per split and factor: score correlation `r` and congruence `phi`.
+
+        Between groups, a split is a `pair` of them.
+        """
         ids = self.hierarchy.factors
-        return pd.DataFrame(
+        table = pd.DataFrame(
             {
                 "split": np.repeat(np.arange(1, self.n_splits + 1), len(ids)),
                 "level": np.tile(self.hierarchy.tree.level, self.n_splits),
@@ -137,6 +157,9 @@ class Comparability(Result):
                 "phi": self.draws[:, 1].ravel(),
             }
         )
+        if self.groups:
+            table["pair"] = np.repeat(self.groups.pair_names, len(ids))
+        return table
 
     @cached_copy
     def summary(self) -> pd.DataFrame:
@@ -150,6 +173,8 @@ class Comparability(Result):
             "phi_min": lowest[1],
             "n_ok": np.isfinite(self.draws[:, 0]).sum(axis=0),
         }
+        if self.groups and self.has_many_groups:
+            columns["weakest_pair"] = np.take(self.groups.pair_names, self.draws[:, 0].argmin(0))
         return pd.DataFrame(columns, index=pd.Index(self.hierarchy.factors, name="factor"))
 
     @cached_property
@@ -157,11 +182,31 @@ class Comparability(Result):
         """The median r and phi of every factor."""
         return quantiles(np.moveaxis(self.draws, 0, -1), 0.5)[0]
 
+    @property
+    def has_many_groups(self) -> bool:
+        return self.groups is not None and len(self.groups.labels) > 2
+
+    @cached_property
+    def deciding(self) -> Array:
+        """The r and phi by which each factor is judged: its median, or its worst pair of groups."""
+        if self.groups is None:
+            return self.medians
+        worst = self.draws[:, 0].argmin(axis=0)  # A pair that could not be fitted counts as worst.
+        return self.draws[worst, :, np.arange(len(worst))].T
+
+    def weakest_pair(self, k: int) -> str | None:
+        """Name the two groups that agree least on a factor of level `k`; None without groups."""
+        columns = level_columns(check_whole("k", k, 1, self.hierarchy.k_max))
+        if self.groups is None:
+            return None
+        return self.groups.pair_names[self.draws[:, 0, columns].min(axis=1).argmin()]
+
     @cached_copy
     def level_minima(self) -> pd.Series:
-        """Per level, the median coefficient of its weakest factor."""
+        """Per level, the coefficient of its weakest factor: the median, or the worst pair's."""
         index = pd.RangeIndex(1, self.hierarchy.k_max + 1, name="k")
-        return pd.Series(self._minima(self.medians[0]), index, name="r_median")
+        name = "r_min" if self.has_many_groups else "r_median"
+        return pd.Series(self._minima(self.deciding[0]), index, name=name)
 
     @cached_copy
     def trivial_levels(self) -> list[int]:
@@ -195,8 +240,8 @@ class Comparability(Result):
         return pd.Series(shares, pd.RangeIndex(len(shares), name="floor"), name="share")
 
     def weak(self, threshold: float = 0.9) -> list[str]:
-        """Return the ids of the factors whose median coefficient falls short of `threshold`."""
-        return [self.hierarchy.factors[j] for j in np.flatnonzero(~(self.medians[0] >= threshold))]
+        """Return the ids of the factors whose coefficient falls short of `threshold`."""
+        return [self.hierarchy.factors[j] for j in np.flatnonzero(~(self.deciding[0] >= threshold))]
 
     def verdict(self, threshold: float = 0.9) -> str:
         """Say which levels replicate, which shallower ones fail, and whether the call is close."""
@@ -219,7 +264,16 @@ class Comparability(Result):
         support = self.floor_support(threshold)
         if support[floor] < _CLEAR:
             text += f"; a close call with a floor of {support.drop(floor).idxmax()}"
+        if self.has_many_groups:
+            text += f"; {self.weakest_in_words(threshold)}"
         return text
+
+    def weakest_in_words(self, threshold: float = 0.9) -> str:
+        """Say which groups agree least just past the floor, or else at the last level."""
+        k = min(self.floor(threshold) + 1, self.hierarchy.k_max)
+        r = self.level_minima[k]
+        found = "could not be compared" if np.isnan(r) else f"agree least (r = {decimal(r)})"
+        return f"at level {k}, groups {self.weakest_pair(k)} {found}"
 
     def _passing(self, minima: Array, threshold: float) -> Array:
         counts = ~np.isin(np.arange(1, self.hierarchy.k_max + 1), self.trivial_levels)
@@ -231,6 +285,8 @@ class Comparability(Result):
 
     @cached_property
     def _resampled_minima(self) -> Array:
+        if self.groups:  # Nothing was drawn at random.
+            return self._minima(self.deciding[:1])
         values = self.draws[:, 0].T.astype(np.float32)
         rng, n = np.random.default_rng(self.spec.seed), self.n_splits
         step = max(1, 2**22 // values.size)
@@ -246,6 +302,13 @@ class Comparability(Result):
 
     @property
     def cautions(self) -> list[Warning]:
+        if self.groups and np.isnan(self.draws).any():
+            failed = np.compress(np.isnan(self.draws).any(axis=(1, 2)), self.groups.pair_names)
+            text = (
+                f"Some levels could not be fitted in both of the groups {'; '.join(failed[:4])} "
+                "(a singular matrix or no convergence). They count as not replicating."
+            )
+            return [*self.hierarchy.cautions, FactorscopeWarning(text)]
         return self.hierarchy.cautions + failure_caution(self.draws, "split")
 
     def _heading(self) -> list[str]:
@@ -260,17 +323,17 @@ class Comparability(Result):
         return self.summary
 
 
-def _two_groups(hierarchy: Hierarchy, name: str) -> Groups:
-    """Split the rows by a variable with two values; rows without a value join neither."""
+def _groups(hierarchy: Hierarchy, name: str) -> Groups:
+    """Split the rows by a variable's values; rows without a value join no group."""
     hierarchy.sample.need_rows("Comparability")
     column = hierarchy.sample.column("by", name)
     codes, labels = pd.factorize(column, sort=True)
-    if len(labels) != 2:
+    if not 2 <= len(labels) <= MOST_GROUPS:
         raise DataError(
-            f"by needs exactly two groups, but {name} has {len(labels)}: {listing(labels)}. "
-            "Recode it into two."
+            f"by needs 2 to {MOST_GROUPS} groups, but {name} has {len(labels)}: {listing(labels)}. "
+            "Recode it, or choose another column."
         )
-    return Groups(name, labels.tolist(), 1.0 * (codes == [[0], [1]]))
+    return Groups(name, labels.tolist(), 1.0 * (codes == np.arange(len(labels))[:, None]))
 
 
 def _split_replicates(hierarchy: Hierarchy, seed: int, groups: Groups | None) -> Replicates:
@@ -280,9 +343,13 @@ def _split_replicates(hierarchy: Hierarchy, seed: int, groups: Groups | None) ->
     smaller = n // 2 if groups is None else int(groups.weights.sum(axis=1).min())
     spanned = hierarchy.k_max if hierarchy.factoring.method == "pca" else p
     if smaller < (needed := max(MIN_ROWS, spanned + 1)):
+        part, remedy = "one half", "Add rows"
+        if groups:
+            smallest = groups.labels[groups.weights.sum(axis=1).argmin()]
+            part, remedy = f"group {smallest} of {groups.name}", "Merge or leave out that group"
         raise DataError(
-            f"Too few rows: one {'group' if groups else 'half'} has {smaller}, and "
-            f"this fit needs at least {needed}. Add rows, or use PCA with a lower k_max."
+            f"Too few rows: {part} has {smaller}, and "
+            f"this fit needs at least {needed}. {remedy}, or use PCA with a lower k_max."
         )
     return Replicates(
         partial(_splits, hierarchy, seed, groups),
@@ -303,6 +370,8 @@ def _splits(hierarchy: Hierarchy, seed: int, groups: Groups | None, which: range
             f"{sample.items[int(item)]} is constant or unanswered where {groups.name} is "
             f"{groups.labels[group]}. Drop the item to compare these groups."
         )
+    if groups:
+        matrices = matrices[np.ravel([groups.pairs[i] for i in which])]
     return compare_halves(hierarchy.tree, sample.matrix, matrices, hierarchy.factoring)
 
 
@@ -331,7 +400,8 @@ def comparability(
     n_splits
         The number of random splits.
     by
-        A column name, or one value per row, whose two groups replace the random halves.
+        A column name, or one value per row, whose groups replace the random halves. Every pair
+        of up to 12 groups is compared, and a factor replicates only if its worst pair does.
     method, rotation, cor, missing, labels, flip
         As in `ackwards`.
     seed

@@ -21,12 +21,12 @@ from factorscope.text import decimal
 
 _HEIGHT = 265
 _MOST_DOTS = 500  # Per factor; more would only paint over each other.
-_KEY = {
-    "one split": (GREY, "circle"),
-    "median": (BLUE, "circle"),
-    "median below the threshold": (AMBER, "triangle-up"),
-    "weakest of its level": (GREY, "M-1.6,-.3H1.6V.3H-1.6Z"),
-}
+_LOOKS = [
+    (GREY, "circle"),
+    (BLUE, "circle"),
+    (AMBER, "triangle-up"),
+    (GREY, "M-1.6,-.3H1.6V.3H-1.6Z"),
+]
 
 
 def replication_figure(
@@ -42,9 +42,12 @@ def replication_figure(
     centres = ends - room / 2
     place = shown - level * (level - 1) // 2 + 1
     x = centres[level - k_min] + place - (level + 1) / 2
-    draws, medians = result.draws[:_MOST_DOTS, 0, shown], result.medians[:, shown]
+    draws, medians = result.draws[:_MOST_DOTS, 0, shown], result.deciding[:, shown]
     minima = result.level_minima.to_numpy()[k_min - 1 :]
     lowest = np.fmin.reduce(draws, axis=None, initial=min(0.8, threshold - 0.05))
+    pairs = {}
+    if result.has_many_groups:
+        pairs["pair"] = result.summary["weakest_pair"].iloc[shown]
     data: dict[str, Records] = {
         "splits": [{"x": float(a), "r": plain(r)} for a, r in zip(x, draws.T, strict=True)],
         "factors": rows(
@@ -54,6 +57,7 @@ def replication_figure(
             x=x,
             r=medians[0],
             phi=medians[1],
+            **pairs,
         ),
         "levels": rows(
             k=depths,
@@ -73,7 +77,7 @@ def replication_figure(
         "lowest": float(np.floor(lowest * 10) / 10),
     }
     size = (float(np.clip(20 * ends[-1], 440, 900)), _HEIGHT)
-    return Figure(_template, data, params, size, canvas=True, fluid=True)
+    return Figure(_template, data, params, size, (result.has_many_groups,), canvas=True, fluid=True)
 
 
 def _below(line: int) -> VegaLite:
@@ -81,22 +85,30 @@ def _below(line: int) -> VegaLite:
     return {"y": "height", "dy": 12 + 15 * line}
 
 
-def _template() -> VegaLite:
+def _template(has_many_groups: int) -> VegaLite:
+    one, deciding, parts = "one split", "median", "halves"
+    if has_many_groups:
+        one, deciding, parts = "one pair of groups", "worst pair", "groups"
+    key = [one, deciding, f"{deciding} below the threshold", "weakest of its level"]
     across = {"scale": {"domain": expr("[0, across]")}, "axis": None}
     x, span = {"x": number("x", **across)}, {"x": number("left", **across)} | to("right")
     # Nearly all that matters lies above .8, so the scale stretches towards 1.
     stretched = {"type": "pow", "exponent": 3, "domain": expr("[lowest, 1]"), "nice": False}
     ticks = {"values": [0, 0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95, 1], "labelExpr": COEFFICIENT}
-    title = "Correlation of the halves' scores (stretched)"
+    title = f"Correlation of the {parts}' scores (stretched)"
     y = {"y": number("r", scale=stretched | {"zero": False}, axis=ticks, title=title)}
     legend = {"orient": "top", "title": None, "offset": 20}
     kinds = {
-        channel: label("kind", scale={"domain": list(_KEY), "range": list(looks)}, legend=legend)
-        for channel, looks in zip(("fill", "shape"), zip(*_KEY.values(), strict=True), strict=True)
+        channel: label("kind", scale={"domain": key, "range": list(looks)}, legend=legend)
+        for channel, looks in zip(("fill", "shape"), zip(*_LOOKS, strict=True), strict=True)
     }
     about = tooltip(
         name="Factor", r=("Median correlation", ".3f"), phi=("Median congruence", ".3f")
     )
+    if has_many_groups:
+        about = tooltip(
+            name="Factor", pair="Worst pair", r=("Correlation", ".3f"), phi=("Congruence", ".3f")
+        )
     scatter: list[VegaLite] = [
         {"flatten": ["r"]},
         {"window": [{"op": "row_number", "as": "order"}]},
@@ -109,7 +121,7 @@ def _template() -> VegaLite:
         "stroke": expr("datum.pick === selected ? ink : paper"),
         "strokeWidth": 1.2,
     }
-    kind = derive("kind", "datum.r >= threshold ? 'median' : 'median below the threshold'")
+    kind = derive("kind", f"datum.r >= threshold ? '{key[1]}' : '{key[2]}'")
     floor, legible = where("datum.is_floor"), where("width / across >= 11 || datum.place % 2")
     layers = [
         marks("levels", "rect", span, floor, color=GREEN, opacity=0.12),
@@ -121,7 +133,7 @@ def _template() -> VegaLite:
             x | y,
             *scatter,
             name="split",
-            size=7,
+            size=16 if has_many_groups else 7,
             color=GREY,
             opacity=0.4,
             aria=False,

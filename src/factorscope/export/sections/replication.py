@@ -13,7 +13,12 @@ def tables(result: Comparability, view: View) -> list[ApaTable]:
     k_min = check_whole("k_min", view["k_min"], 1, result.hierarchy.k_max)
     shown = with_names(result.summary[result.summary["level"] >= k_min], result.hierarchy)
     keys = "factor r_median r_min phi_median n_ok"
+    if result.has_many_groups:
+        shown = shown.rename(columns={"weakest_pair": "groups"})
+        keys = "factor r_min groups r_median phi_median"
     note = f"{summary(result, view)} The threshold is {setting(view['threshold'])}."
+    if result.has_many_groups:
+        note += " Groups are the pair with the lowest r, which decides; medians are over all pairs."
     return [frame_table("Factor Comparability", shown, keys, note)]
 
 
@@ -22,9 +27,10 @@ def methods(result: Comparability, view: View) -> str:
         design = f"between {result.groups}"
     else:
         design = f"over {result.n_splits:,} random split-halves (seed {result.spec.seed})"
+    deciding = "lowest" if result.has_many_groups else "median"
     return (
         f"Replication of levels 1 to {result.hierarchy.k_max} was assessed by factor comparability"
-        f" (Everett, 1983) {design}; a level replicated if every factor's median coefficient"
+        f" (Everett, 1983) {design}; a level replicated if every factor's {deciding} coefficient"
         f" reached {setting(view['threshold'])}."
     )
 

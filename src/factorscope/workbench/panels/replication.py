@@ -1,5 +1,6 @@
 """Split-half coefficients, the weakest factor of each level and the floor."""
 
+from factorscope.analyses.replication import MOST_GROUPS
 from factorscope.charts.figure import Figure
 from factorscope.charts.replication import replication_figure
 from factorscope.workbench.panels.panel import Panel
@@ -24,10 +25,12 @@ class ReplicationPanel(Panel):
 
     def draw(self, read: Reader) -> str:
         part = self._part
-        pairs = {
-            name: f"groups of {name}" for name, n in part.shared.group_counts.items() if n == 2
+        columns = {
+            name: f"groups of {name}"
+            for name, n in part.shared.group_counts.items()
+            if 2 <= n <= MOST_GROUPS
         }
-        self._by.offer({None: "random halves", **pairs}, part.by)
+        self._by.offer({None: "random halves", **columns}, part.by)
         self._chart.show(self.figure(read))
         result = read.so_far(part.spec(read))
         self._card.draw(read, part.session.part(HierarchyPart).pruning(read), result)
@@ -36,6 +39,8 @@ class ReplicationPanel(Panel):
         threshold = part.replication_threshold
         floor = result.floor(threshold)
         where = f"between {result.groups}" if result.groups else "between random halves of the rows"
+        if result.groups and result.has_many_groups:
+            where = f"between all {len(result.groups.labels)} groups of {result.groups.name}"
         if not floor:
             text = f"There is no level whose every factor agrees {where}"
         elif result.floor_in_words(threshold) == str(floor):
@@ -45,6 +50,8 @@ class ReplicationPanel(Panel):
         if not result.groups:
             support = result.floor_support(threshold)[floor]
             text += f"; {support:.0%} of redraws of these splits say the same"
+        if result.has_many_groups:
+            text += f"; {result.weakest_in_words(threshold)}"
         return f"{text}."
 
     def figure(self, read: Reader) -> Figure:

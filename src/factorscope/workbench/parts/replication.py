@@ -28,7 +28,7 @@ class ReplicationPart(PanelPart):
     title = "Replication"
 
     n_splits = count_setting(200, "Random halvings of the rows; more steady the replication check.")
-    by = text_setting("Compare the two groups of a column instead of random halves.")
+    by = text_setting("Compare the groups of a column instead of random halves.")
     replication_threshold = share_setting(
         0.9, "A factor replicates if its halves correlate this much."
     )

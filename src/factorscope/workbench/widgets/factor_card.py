@@ -86,7 +86,7 @@ class FactorCard:
                 verb += f" between the groups of {replication.groups.name}"
             else:
                 verb += " between random halves"
-            facts.append(f"{verb} (r = {decimal(replication.medians[0, j])}).")
+            facts.append(f"{verb} (r = {decimal(replication.deciding[0, j])}).")
         for number, path in enumerate(pruning.paths, 1):
             if j in path:
                 ends = " to ".join(pruning.hierarchy.factors[i] for i in (path[0], path[-1]))

@@ -35,7 +35,7 @@ _PHRASES = {
     "each column of target": "each factor of the Q grid in Design",
     " fs.cfa(data, fit) refits one as a CFA.": "",
     'Compare fits by cfa, vbfa, efa(method="ml") or efa(method="wlsmv")': "Pin it again",
-    "by needs exactly two groups": "Halves need exactly two groups",
+    "by needs 2 to": "Replication needs 2 to",
 }
 # The drop-down lists: each one's label, where it is, and the text of each option.
 METHOD_NAMES = {"pca": "PCA", "minres": "minres", "ml": "ML", "pa": "principal axes"}
