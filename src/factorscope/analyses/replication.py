@@ -327,7 +327,7 @@ def _groups(hierarchy: Hierarchy, name: str) -> Groups:
     """Split the rows by a variable's values; rows without a value join no group."""
     hierarchy.sample.need_rows("Comparability")
     column = hierarchy.sample.column("by", name)
-    codes, labels = pd.factorize(column, sort=True)
+    codes, labels = pd.factorize(column.convert_dtypes(), sort=True)  # Group 2, not 2.0.
     if not 2 <= len(labels) <= MOST_GROUPS:
         raise DataError(
             f"by needs 2 to {MOST_GROUPS} groups, but {name} has {len(labels)}: {listing(labels)}. "
