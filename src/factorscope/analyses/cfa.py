@@ -16,14 +16,15 @@ from factorscope.analyses.options import Estimator
 from factorscope.analyses.reliability import INDICES, reliability
 from factorscope.analyses.result import Result
 from factorscope.analyses.sample import Sample
-from factorscope.core.linalg import to_correlation
+from factorscope.core.linalg import Array, to_correlation
 from factorscope.core.sem.fitted import Fitted
 from factorscope.core.sem.ram import Implied
+from factorscope.core.sem.structure import GroupEstimate
 from factorscope.data.copies import cached_copy
 from factorscope.data.dataset import Dataset
 from factorscope.data.simulation import recovery
 from factorscope.data.source import DataLike
-from factorscope.errors import ConvergenceWarning, HeywoodWarning, listing, plural
+from factorscope.errors import ConvergenceWarning, DataError, HeywoodWarning, listing, plural
 from factorscope.execution.threads import all_cores, one_blas_thread
 from factorscope.models.measurement import Measurement
 from factorscope.models.numbering import cells_of
@@ -42,6 +43,32 @@ class Cfa(Result):
     data: ModelData
     completed: Measurement  # The model with the intercepts or thresholds that the data call for.
     fitted: Fitted
+    place: int = 0  # Which of the fit's groups the estimates are of.
+
+    @property
+    def estimate(self) -> GroupEstimate:
+        return self.fitted.groups[self.place]
+
+    @property
+    def groups(self) -> tuple[str, ...]:
+        """The labels of the groups, in order; none without `by`."""
+        return ()
+
+    @property
+    def group_sizes(self) -> dict[str, int]:
+        """The number of rows fitted in each group."""
+        return {}
+
+    def in_group(self, group: object = None) -> "Cfa":
+        """Return one group's estimates. Without groups, that is this fit."""
+        if group is not None:
+            raise DataError("This fit has no groups. Pass by= to fs.cfa, or leave group out.")
+        return self
+
+    @cached_copy
+    def score_tests(self) -> pd.DataFrame:
+        """The tests of the equalities across groups; none without groups."""
+        return pd.DataFrame(columns=["lhs", "op", "rhs", "chisq", "p"])
 
     @property
     def model(self) -> Measurement:
@@ -68,11 +95,11 @@ class Cfa(Result):
 
     @property
     def n_obs(self) -> int:
-        return self.fitted.groups[0].n
+        return self.estimate.n
 
     @property
     def implied(self) -> Implied:
-        return self.fitted.groups[0].implied
+        return self.estimate.implied
 
     @property
     def syntax(self) -> str:
@@ -112,7 +139,7 @@ class Cfa(Result):
 
         Those that are not estimated have SE 0 and no test.
         """
-        return parameter_table(self.completed, self.fitted)
+        return parameter_table(self.completed, self.fitted, self.place)
 
     @cached_copy
     def loadings(self) -> pd.DataFrame:
@@ -135,7 +162,7 @@ class Cfa(Result):
     @cached_copy
     def residuals(self) -> pd.DataFrame:
         """Observed minus implied correlations, of the items and any covariates."""
-        observed = to_correlation(self.fitted.groups[0].covariance)
+        observed = to_correlation(self.estimate.covariance)
         values = observed - to_correlation(self.implied.sigma)
         return pd.DataFrame(values, self.sample.items, self.sample.items)
 
@@ -160,7 +187,7 @@ class Cfa(Result):
         candidates = _fixed_parameters(self.model) if self.converged else []
         mi, epc = np.empty((2, 0))
         if candidates:
-            mi, epc = self.fitted.modification_indices(0, cells_of(self.model, candidates))
+            mi, epc = self.fitted.modification_indices(self.place, cells_of(self.model, candidates))
         table = pd.DataFrame(names_of(candidates), dtype=str).assign(mi=mi, epc=epc)
         return table.dropna().sort_values("mi", ascending=False, ignore_index=True)
 
@@ -170,7 +197,7 @@ class Cfa(Result):
         rows, source = self.sample.need_rows("Scoring"), self.sample.source
         assert isinstance(source, Dataset)
         values = np.full((len(rows.used), len(self.model.factors)), np.nan)
-        values[rows.used] = factor_scores(self.data, self.fitted.groups[0], rows.values)[0]
+        values[rows.used] = factor_scores(self.data, self.estimate, rows.values)[0]
         return pd.DataFrame(values, source.responses.index, self.model.factors)
 
     def predict(self, data: DataLike) -> pd.DataFrame:
@@ -179,21 +206,24 @@ class Cfa(Result):
         These are regression scores or, after WLSMV, the factors' most probable values. A row
         without any answer, or without a covariate, has no score.
         """
-        rows = rows_to_score(self.spec.data, self.data, self.fitted.groups[0], data)
+        rows = rows_to_score(self.spec.data, self.data, self.estimate, data)
+        return pd.DataFrame(self._scored(rows), rows.index, self.model.factors)
+
+    def _scored(self, rows: pd.DataFrame) -> Array:
         answered = rows[list(self.model.items)].notna().any(axis=1).to_numpy()
         usable = answered & rows[list(self.model.covariates)].notna().all(axis=1).to_numpy(bool)
         values = np.full((len(rows), len(self.model.factors)), np.nan)
         if usable.any():
             given = rows.to_numpy()[usable]
-            values[usable] = factor_scores(self.data, self.fitted.groups[0], given)[0]
-        return pd.DataFrame(values, rows.index, self.model.factors)
+            values[usable] = factor_scores(self.data, self.estimate, given)[0]
+        return values
 
     @cached_copy
     def determinacy(self) -> pd.Series:
         """The correlation that the model implies between each factor and its scores."""
         rows = self.sample.rows
         values = rows.values if rows else np.zeros((1, len(self.model.observed)))
-        found = factor_scores(self.data, self.fitted.groups[0], values)[1]
+        found = factor_scores(self.data, self.estimate, values)[1]
         return pd.Series(found, pd.Index(self.model.factors, name="factor"), name="determinacy")
 
     @cached_copy
@@ -207,7 +237,7 @@ class Cfa(Result):
         if not (self.converged and self.fitted.is_identified):
             names = pd.Index([*self.model.factors, "total"], name="factor")
             return pd.DataFrame(np.nan, names, INDICES)
-        return reliability(self.model, self.fitted.groups[0], self.data)
+        return reliability(self.model, self.estimate, self.data)
 
     @property
     def recovery(self) -> pd.DataFrame | None:
@@ -269,6 +299,7 @@ class Cfa(Result):
         shown = [
             p.op in ("=~", "~", "~~") and p.lhs != p.rhs and p.fixed != 0
             for p in self.completed.parameters
+            if p.group == self.place
         ]
         return self.parameters[shown].set_index(["lhs", "op", "rhs"])[["std", "std_se"]]
 

@@ -1,5 +1,6 @@
 """The data of a confirmatory model, as its estimator needs them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -18,6 +19,7 @@ from factorscope.analyses.spec import Computer, Spec
 from factorscope.core.correlation.contingency import MAX_CATEGORIES
 from factorscope.core.correlation.pearson import Pearson
 from factorscope.core.exploratory.factoring import Factoring
+from factorscope.core.linalg import Array
 from factorscope.core.sem.ml import NormalData
 from factorscope.core.sem.ordinal import SPARSE, OrdinalData, floats_needed
 from factorscope.data.dataset import Dataset
@@ -56,7 +58,7 @@ class ModelDataSpec(Spec[ModelData]):
             source, coding, lacking = with_covariates(self.data, self.items, self.covariates)
         else:
             source = only_items(self.data, [*self.items, *self.covariates])
-        sample = _sparsely_paired(source) if self.missing == "fiml" else None
+        sample = sparsely_paired(source) if self.missing == "fiml" else None
         if sample is not None:
             statistics = NormalData.of_rows(sample.need_rows("FIML").values)
             data = ModelData(sample, statistics)
@@ -91,15 +93,7 @@ def ordinal_data(sample: Sample) -> ModelData:
     """Reduce a sample to its thresholds and polychorics, and say what makes them doubtful."""
     values = sample.need_rows("WLSMV").values
     answers = [np.unique(column[~np.isnan(column)], return_counts=True) for column in values.T]
-    if continuous := [
-        item
-        for item, (chosen, _) in zip(sample.items, answers, strict=True)
-        if len(chosen) > MAX_CATEGORIES
-    ]:
-        raise DataError(
-            f"WLSMV needs items with at most {MAX_CATEGORIES} categories, and these have more:"
-            f' {listing(continuous)}. Use estimator="mlr".'
-        )
+    refuse_continuous(sample.items, [chosen for chosen, _ in answers])
     _check_rank(sample)
     n, p = values.shape
     sizes = [len(chosen) for chosen, _ in answers]
@@ -137,6 +131,16 @@ def ordinal_data(sample: Sample) -> ModelData:
     return ModelData(described, statistics)
 
 
+def refuse_continuous(items: Iterable[str], answers: list[Array]) -> None:
+    """Name the items that have too many distinct answers for WLSMV."""
+    pairs = zip(items, answers, strict=True)
+    if continuous := [item for item, chosen in pairs if len(chosen) > MAX_CATEGORIES]:
+        raise DataError(
+            f"WLSMV needs items with at most {MAX_CATEGORIES} categories, and these have more:"
+            f' {listing(continuous)}. Use estimator="mlr".'
+        )
+
+
 def _check_rank(sample: Sample) -> None:
     if len(sample.items) > 2:
         sample.check_model("The number of factors", 1, Factoring("ml"))
@@ -150,7 +154,7 @@ def _left_out(sample: Sample, lacking: int) -> list[str]:
     return notes
 
 
-def _sparsely_paired(source: Source) -> Sample | None:
+def sparsely_paired(source: Source) -> Sample | None:
     """Return the rows if some pair of items has no correlation, which FIML can do without."""
     if not isinstance(source, Dataset) or source.unconfirmed:
         return None

@@ -1,6 +1,6 @@
 """From data and a model to a confirmatory fit."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -10,6 +10,8 @@ import pandas as pd
 from factorscope.analyses.cfa import Cfa
 from factorscope.analyses.cfa_data import ModelData, ModelDataSpec, normal_data, ordinal_data
 from factorscope.analyses.cfa_estimators import NAMES, robust_estimator, settle
+from factorscope.analyses.cfa_group_data import GroupData, GroupDataSpec
+from factorscope.analyses.cfa_groups import GroupCfa
 from factorscope.analyses.efa import Efa
 from factorscope.analyses.observed import observe
 from factorscope.analyses.options import Cor, Estimator, ModelMissing, Variant
@@ -25,11 +27,13 @@ from factorscope.core.sem.structure import Structure
 from factorscope.core.sem.wls import fit_wls
 from factorscope.data.correlations import Correlations, is_matrix
 from factorscope.data.dataset import Dataset, numeric_frame
-from factorscope.data.source import DataLike, Source, as_source
+from factorscope.data.source import DataLike, GroupLike, Source, as_source, with_groups
 from factorscope.errors import DataError, listing, plural, warn_all
 from factorscope.execution.memory import require_memory
 from factorscope.execution.threads import all_cores, one_blas_thread
 from factorscope.models.designs import QLike, checked_q
+from factorscope.models.group_scales import group_model
+from factorscope.models.groups import checked_equal
 from factorscope.models.measurement import Measurement
 from factorscope.models.numbering import parameter_numbers, structure_of
 from factorscope.models.syntax import parse
@@ -47,10 +51,16 @@ class CfaSpec(Spec[Cfa]):
     model: Measurement  # With any Q, variant or orthogonality written out.
     missing: ModelMissing | None = None
     estimator: Estimator = "auto"
+    by: str | None = None  # A column of the data's `extra`.
+    equal: tuple[str, ...] = ()
+    free: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         estimator, missing = settle(self.data, self.model, self.estimator, self.missing)
-        vars(self).update(estimator=estimator, missing=missing)
+        equal = checked_equal(self.equal, is_ordinal=estimator == "wlsmv")
+        if self.by is None and (equal or self.free):
+            raise DataError("equal and free are about groups. Name the groups with by=.")
+        vars(self).update(estimator=estimator, missing=missing, equal=equal)
 
     @property
     def sample(self) -> SampleSpec:
@@ -58,14 +68,16 @@ class CfaSpec(Spec[Cfa]):
         return SampleSpec(self.data, cor, self.missing or "fiml")
 
     def arguments(self) -> dict[str, object]:
-        return super().arguments() | {"model": self.model.syntax}
+        given = super().arguments() | {"model": self.model.syntax}
+        unused = [name for name in ("by", "equal", "free") if given[name] in (None, ())]
+        return {name: value for name, value in given.items() if name not in unused}
 
     def compute(self, computer: Computer) -> Cfa:
         model, is_ordinal = self.model, self.estimator == "wlsmv"
-        shared = ModelDataSpec(
-            self.data, model.items, model.covariates, self.sample.missing, is_ordinal
-        )
-        return fit_cfa(self, computer(shared))
+        shared = self.data, model.items, model.covariates, self.sample.missing, is_ordinal
+        if self.by is None:
+            return fit_cfa(self, computer(ModelDataSpec(*shared)))
+        return fit_cfa(self, computer(GroupDataSpec(*shared, self.by)))
 
 
 @one_blas_thread()
@@ -83,24 +95,50 @@ def fit_cfa(spec: CfaSpec, data: ModelData, start: Array | None = None) -> Cfa:
         # The robust test under FIML needs the saturated model's information.
         n_moments = len(model.items) * (len(model.items) + 3) // 2
         require_memory(10 * n_moments**2, 'Use fewer items, or estimator="ml"')
+    if isinstance(data, GroupData):
+        return _fit_groups(spec, data)
     fitted: Fitted
     if isinstance(statistics, OrdinalData):
         counts = map(len, statistics.thresholds)
         model = model.with_thresholds(dict(zip(model.items, counts, strict=True)))
         if start is not None:
             start = np.concatenate([start, *statistics.thresholds])
-        fitted = fit_wls(_identified_structure(model, statistics), [statistics], start)
+        fitted = fit_wls(_identified_structure(model, [statistics]), [statistics], start)
     else:
         if data.has_holes or model.rows("~1"):
             model = model.with_intercepts()
             if start is not None:
                 start = np.append(start, statistics.mean)
-        assert spec.estimator in ("ml", "mlm", "mlr")
-        structure = _identified_structure(model, statistics)
-        fitted = fit_ml(structure, [statistics], spec.estimator, start)
-        if not fitted.is_possible:
-            raise DataError("The fixed values allow no valid covariance matrix. Free some of them.")
+        fitted = _fit_normal(spec, model, [statistics], start)
     return Cfa(spec, data, model, fitted)
+
+
+def _fit_groups(spec: CfaSpec, data: GroupData) -> GroupCfa:
+    every = [part.statistics for part in data.parts]
+    ordinal = [own for own in every if isinstance(own, OrdinalData)]
+    counts = None
+    if ordinal:
+        counts = dict(zip(spec.model.items, map(len, ordinal[0].thresholds), strict=True))
+    model = group_model(spec.model, len(every), spec.equal, spec.free, counts)
+    n_rows = len(model.parameters)
+    n_moments = sum(len(own.moments) for own in ordinal)
+    require_memory(n_rows * (8 * n_rows + 4 * n_moments), "Use fewer groups or items")
+    fitted: Fitted
+    if ordinal:
+        fitted = fit_wls(_identified_structure(model, ordinal), ordinal)
+    else:
+        fitted = _fit_normal(spec, model, [own for own in every if isinstance(own, NormalData)])
+    return GroupCfa(spec, data, model, fitted)
+
+
+def _fit_normal(
+    spec: CfaSpec, model: Measurement, data: list[NormalData], start: Array | None = None
+) -> Fitted:
+    assert spec.estimator in ("ml", "mlm", "mlr")
+    fitted = fit_ml(_identified_structure(model, data), data, spec.estimator, start)
+    if not fitted.is_possible:
+        raise DataError("The fixed values allow no valid covariance matrix. Free some of them.")
+    return fitted
 
 
 def _check_count(model: Measurement) -> None:
@@ -113,19 +151,19 @@ def _check_count(model: Measurement) -> None:
         )
 
 
-def _identified_structure(model: Measurement, data: NormalData | OrdinalData) -> Structure:
+def _identified_structure(
+    model: Measurement, data: Sequence[NormalData | OrdinalData]
+) -> Structure:
     """Return the model in numbers, or name the parameters that these data cannot determine."""
-    is_ordinal = isinstance(data, OrdinalData)
-    structure = structure_of(model, unit_variances=is_ordinal)
-    if isinstance(data, OrdinalData):
-        covariance, together = data.matrix, np.ones(data.matrix.shape, dtype=bool)
-    else:
-        covariance, together = data.covariance, data.together
-    involved = unidentified_parameters(structure, [covariance], [together])
+    is_delta = isinstance(data[0], OrdinalData) and len(data) == 1
+    structure = structure_of(model, unit_variances=is_delta)
+    covariances = [own.matrix if isinstance(own, OrdinalData) else own.covariance for own in data]
+    together = [own.together for own in data if isinstance(own, NormalData)]
+    involved = unidentified_parameters(structure, covariances, together or None)
     if involved.size:
-        rows = zip(model.parameters, parameter_numbers(model, is_ordinal), strict=True)
-        names = [p for p, number in rows if number in involved]
-        why = "" if together.all() else " Some items were never observed together."
+        rows = zip(model.parameters, parameter_numbers(model, is_delta), strict=True)
+        names = list(dict.fromkeys(str(p) for p, number in rows if number in involved))
+        why = "" if np.all(together) else " Some items were never observed together."
         raise DataError(
             f"The model is not identified: the data cannot tell apart {listing(names, 10)}.{why} "
             "Add indicators, or fix or equate some of these."
@@ -191,6 +229,9 @@ def cfa(
     data: DataLike,
     model: str | QLike | Vbfa,
     *,
+    by: GroupLike | None = None,
+    equal: str | Iterable[str] = (),
+    free: str | Iterable[str] = (),
     estimator: Estimator = "auto",
     missing: ModelMissing | None = None,
     orthogonal: bool = False,
@@ -208,6 +249,14 @@ def cfa(
         lavaan syntax (`=~`, `~~`, `~`, fixed values and shared labels with `*`), a 0/1 Q
         matrix, or a `vbfa` fit. A factor's variance is fixed at 1, unless one of its loadings is
         fixed. A predictor may be a factor, a column of the table or a column of `Dataset.extra`.
+    by
+        Fit the model in each of several groups: a column of the table or of `Dataset.extra`, or
+        one value per row. The group that appears first is the reference.
+    equal
+        What the groups share: "loadings", "intercepts", "thresholds", "residuals", or another of
+        lavaan's `group.equal` words. Later groups' variances and means are freed to match.
+    free
+        Exceptions to `equal`, such as "x3~1", "visual=~x2", "x1~~x1" or "x1|t1".
     estimator
         "ml"; "mlm" or "mlr", which are robust to non-normal items; or "wlsmv", for binary and
         ordinal items. "auto" is WLSMV for responses in which no item has more than four
@@ -230,24 +279,51 @@ def cfa(
     >>> round(fs.cfa(fs.datasets.holzinger(), model).fit["chisq"], 3)
     85.306
     """
-    if isinstance(data, pd.DataFrame) and isinstance(model, str) and len(data) != data.shape[1]:
-        # Only the columns that the model names need be numbers.
-        table = data.rename(columns=str)
-        data = _as_dataset(table, as_measurement(model, table.columns.tolist()))
-    source = _as_covariances(data, n_obs) or as_source(data, n_obs)
-    others = list(map(str, source.extra.columns)) if isinstance(source, Dataset) else []
-    structure = as_measurement(model, list(source.labels), others, orthogonal)
+    source, structure, column = read_call(data, model, by, orthogonal, n_obs)
     if variant:
         structure = structure.variant(variant)
     if robust:
         estimator = robust_estimator(estimator, missing)
-    result = Computer()(CfaSpec(source, structure, missing, estimator))
+    result = Computer()(
+        CfaSpec(source, structure, missing, estimator, column, as_texts(equal), as_texts(free))
+    )
     warn_all(result.cautions)
     return result
 
 
-def _as_dataset(table: pd.DataFrame, model: Measurement) -> Dataset:
-    return Dataset(table[list(model.items)], extra=table[list(model.covariates)])
+def read_call(
+    data: DataLike,
+    model: str | QLike | Vbfa,
+    by: GroupLike | None = None,
+    orthogonal: bool = False,
+    n_obs: int | None = None,
+) -> tuple[Source, Measurement, str | None]:
+    """Return the data, the model and the name of any column of groups, as a spec takes them."""
+    if isinstance(data, pd.DataFrame) and isinstance(model, str) and len(data) != data.shape[1]:
+        # Only the columns that the model names need be numbers.
+        table = data.rename(columns=str)
+        data = _as_dataset(table, as_measurement(model, table.columns.tolist()), by)
+    column = None
+    if by is not None:
+        data, [column] = with_groups(data, by=by)
+        if column is None:
+            raise DataError("Groups need respondents, and these data have none. Use the responses.")
+    source = _as_covariances(data, n_obs) or as_source(data, n_obs)
+    others = list(map(str, source.extra.columns)) if isinstance(source, Dataset) else []
+    return source, as_measurement(model, list(source.labels), others, orthogonal), column
+
+
+def as_texts(given: str | Iterable[str] | None) -> tuple[str, ...]:
+    """Return one text, or several, as a tuple."""
+    return (given,) if isinstance(given, str) else tuple(map(str, given or ()))
+
+
+def _as_dataset(table: pd.DataFrame, model: Measurement, by: GroupLike | None) -> Dataset:
+    others = list(model.covariates)
+    if isinstance(by, str) and by not in model.observed:
+        # If there is no such column, all the others stay, so that the message can name them.
+        others += [by] if by in table else [n for n in table if n not in model.observed]
+    return Dataset(table[list(model.items)], extra=table[others])
 
 
 def _as_covariances(data: DataLike, n_obs: int | None) -> Correlations | None:

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-from factorscope.errors import check_choice
+from factorscope.errors import DataError, check_choice
 from factorscope.models.measurement import Measurement
 from factorscope.models.syntax import Parameter
 
@@ -20,6 +20,26 @@ KINDS = (
 )
 
 
+def checked_equal(equal: Collection[str], is_ordinal: bool) -> tuple[str, ...]:
+    """Return the kinds in a fixed order, or say why these items cannot hold them equal."""
+    for kind in equal:
+        check_choice("equal", kind, KINDS)
+    if "thresholds" in equal and not is_ordinal:
+        raise DataError(
+            'Continuous items have no thresholds. Use estimator="wlsmv", or "intercepts".'
+        )
+    if (
+        is_ordinal
+        and "thresholds" not in equal
+        and {"loadings", "intercepts", "residuals"} & {*equal}
+    ):
+        raise DataError(
+            "Ordinal items have a common scale in the groups only if their thresholds are equal."
+            ' Add "thresholds" to equal.'
+        )
+    return tuple(kind for kind in KINDS if kind in equal)
+
+
 def over_groups(
     model: Measurement,
     n_groups: int,
@@ -28,19 +48,26 @@ def over_groups(
 ) -> Measurement:
     """Repeat one group's table, holding the kinds in `equal` equal but for the rows in `free`.
 
-    Add any intercepts or thresholds first. A label holds across the groups, as in lavaan. Fixed
-    values stay fixed in every group: freeing later groups' scales and means is the caller's choice.
+    Add any intercepts or thresholds first. A label holds within each group, and across them only
+    if `equal` says so. Fixed values stay fixed in every group; `group_model` frees the scales.
     """
     for kind in equal:
         check_choice("equal", kind, KINDS)
     exempt = {p.cell for p in free}
 
-    def tied(p: Parameter) -> Parameter:
-        if p.is_restricted or p.cell in exempt or kind_of(model, p) not in equal:
-            return p
-        return p._replace(label=str(p))
+    held = [kind_of(model, p) in equal and p.cell not in exempt for p in model.parameters]
+    apart = {p.label for p, is_held in zip(model.parameters, held, strict=True) if not is_held}
 
-    rows = [tied(p)._replace(group=group) for group in range(n_groups) for p in model.parameters]
+    def label(p: Parameter, is_held: bool, group: int) -> str | None:
+        if p.label:
+            return f"{p.label} in group {group}" if p.label in apart else p.label
+        return str(p) if is_held and p.fixed is None else None
+
+    rows = [
+        Parameter(p.lhs, p.op, p.rhs, p.fixed, label(p, is_held, group), group)
+        for group in range(n_groups)
+        for p, is_held in zip(model.parameters, held, strict=True)
+    ]
     return replace(model, parameters=tuple(rows))
 
 
