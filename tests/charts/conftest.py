@@ -21,6 +21,9 @@ MAKERS = {
         **{f"k{k}": fs.efa(data, k, method="ml") for k in (1, 2)}
     ),
     "items": fs.check_items,
+    "invariance": lambda data: fs.invariance(
+        fs.datasets.holzinger(), "visual =~ x1 + x2 + x3; textual =~ x4 + x5 + x6", by="sex"
+    ),
 }
 
 

@@ -15,6 +15,8 @@ VIEWS = [(name, None) for name in MAKERS] + [
     ("cfa", "residuals"),
     ("cfa", "loadings"),
     ("comparison", "criteria"),
+    ("invariance", "items"),
+    ("invariance", "means"),
     ("stability", "ranks"),
     ("stability", "ordering"),
     ("stability", "rho"),

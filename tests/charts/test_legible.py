@@ -157,6 +157,9 @@ OTHERS = {
     "profile, 30 levels": lambda: fs.comparison_data(
         study("long", 10, 7).data, 30, n_samples=10, n_pop=500
     )._figure(),
+    "comparability, five groups": lambda: fs.comparability(
+        fs.datasets.bfi(), 6, by="education"
+    )._figure(),
     "one level": lambda: fs.ackwards(study().data, 1)._figure(),
     "vbfa beside truth": lambda: one_factor(fs.vbfa, -1),
     "cfa beside truth": lambda: one_factor(fs.cfa, 1, view="loadings"),
@@ -196,6 +199,24 @@ def test_text_is_legible_under_any_names(page, case, view):
 @pytest.mark.parametrize("view", OTHERS)
 def test_text_is_legible_at_any_size(page, view):
     assert faults(page, render(OTHERS[view](), "svg").decode()) == []
+
+
+@cache
+def five_groups(names, estimator):
+    """Split one population at random, so that the means can be compared."""
+    data = fs.simulate(2500, n_factors=2, items_per_factor=4, phi=0.3, categories=4)
+    item, factor, group = NAMES[names]
+    table = data.responses.set_axis([item.format(i) for i in range(8)], axis=1)
+    design = simple_structure(fs.efa(table, 2).loadings, factor)
+    by = [group.format(i % 5) for i in range(len(table))]
+    return fs.invariance(table, design, by=by, estimator=estimator)
+
+
+@pytest.mark.parametrize("view", ["steps", "items", "means"])
+@pytest.mark.parametrize("case", [("ordinary", "wlsmv"), ("long", "ml"), ("CJK", "ml")], ids=str)
+def test_invariance_is_legible_in_five_groups(page, case, view):
+    figure = five_groups(*case)._figure(view=view)
+    assert faults(page, render(figure, "svg").decode()) == []
 
 
 @pytest.mark.parametrize("view", ["items", "efa", "vbfa", "residuals", "ranks", "ordering"])

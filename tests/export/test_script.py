@@ -40,6 +40,9 @@ CASES = {
     "comparison": lambda: Finding(
         fs.compare(**{"self": fs.cfa(DATA, MODEL), "3 free": fs.efa(DATA, 3, method="ml")})
     ),
+    "invariance": lambda: Finding(
+        fs.invariance(DATA, MODEL, by="school", free=["x3~1", "x7~1"]), {"view": "means"}
+    ),
 }
 
 

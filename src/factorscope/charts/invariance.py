@@ -9,12 +9,17 @@ import pandas as pd
 from factorscope.analyses.invariance import Invariance
 from factorscope.charts.figure import Figure, Records, rows
 from factorscope.charts.grammar import VegaLite, at, expr, label, marks, number, to, tooltip
-from factorscope.charts.invariance_items import group_looks, group_names, items_figure
+from factorscope.charts.invariance_items import (
+    group_colours,
+    group_looks,
+    group_names,
+    items_figure,
+)
 from factorscope.charts.theme import BLUE, GREY, INK, RED
 from factorscope.errors import check_choice
 from factorscope.text import decimal, distinct_labels, p_value
 
-# The changes from which Chen (2007) counts a step as failed.
+# The changes from which Chen (2007) counts a loss of fit as large.
 _LIMITS = {"cfi": -0.010, "rmsea": 0.015}
 _ROW, _BAR = 34, 100  # The height of a step and the room for a bar, in pixels.
 
@@ -22,6 +27,12 @@ _ROW, _BAR = 34, 100  # The height of a step and the room for a bar, in pixels.
 def invariance_figure(result: Invariance, *, view: str = "steps") -> Figure:
     """Draw the steps, each item's parameters by group, or the differences in factor means."""
     check_choice("view", view, ("steps", "items", "means"))
+    if view == "items" and result.by_group.empty:
+        return _note_figure(
+            "The items cannot be compared: the configural or scalar fit is unsound."
+        )
+    if view == "means" and result.means.empty:
+        return _note_figure(result.means_note)
     return {"steps": _steps_figure, "items": items_figure, "means": _means_figure}[view](result)
 
 
@@ -44,7 +55,7 @@ def _steps_figure(result: Invariance) -> Figure:
     texts: Records = []
     for x, heading, align, cells in [
         (0, "Step", "left", [str(step).capitalize() for step in table.index]),
-        (140, "Result", "left", list(map(_outcome, table["holds"]))),
+        (90, "Result", "left", [_outcome(result, step) for step in table.index]),
         (225, "CFI", "right", [decimal(value, 3) for value in table[f"cfi{suffix}"]]),
         (280, "RMSEA", "right", [decimal(value, 3) for value in table[f"rmsea{suffix}"]]),
         (300, "Test against the step before", "left", [_test(s) for _, s in table.iterrows()]),
@@ -75,10 +86,11 @@ def _steps_figure(result: Invariance) -> Figure:
     return Figure(_steps_template, data, size=(690 + _BAR, bottom + 20))
 
 
-def _outcome(holds: object) -> str:
-    if not isinstance(holds, bool | np.bool_):
-        return ""
-    return "holds" if holds else "fails"
+def _outcome(result: Invariance, step: str) -> str:
+    holds = result.table["holds"]
+    if holds[step]:
+        return "holds"
+    return "fails" if step == holds.idxmin() else "not reached"
 
 
 def _test(step: pd.Series) -> str:
@@ -106,16 +118,15 @@ def _steps_template() -> VegaLite:
 
 def _means_figure(result: Invariance) -> Figure:
     means = result.means
-    if means.empty:
-        lines = wrap(result.means_note, 90)
-        data = {"note": [{"x": 0, "y": 8, "lines": lines}]}
-        return Figure(_note_template, data, size=(560, 16 * len(lines) + 8))
     names = group_names(result)
     factor, factors = pd.factorize(means["factor"])
     within = means.groupby("factor", sort=False).cumcount().to_numpy()
     n_compared = within.max() + 1
-    pitch = max(38, 14 * n_compared + 12)
-    directions = means.drop_duplicates("factor")["direction"]
+    directions = [
+        wrap(text, 56, max_lines=5, placeholder="…")
+        for text in means.drop_duplicates("factor")["direction"]
+    ]
+    pitch = max(26 + 12 * max(map(len, directions)), 14 * n_compared + 12)
     intervals = [
         f"{d:z.2f} [{lo:z.2f}, {hi:z.2f}]".replace("-", "−")
         for d, lo, hi in means[["d", "d_lo", "d_hi"]].to_numpy(float)
@@ -125,13 +136,15 @@ def _means_figure(result: Invariance) -> Figure:
             y=pitch * (factor + 0.5) + 14 * (within - (n_compared - 1) / 2),
             group=[names[str(group)] for group in means["group"]],
             text=intervals,
+            colour=group_colours(result, means["group"]),
             **{key: means[key].to_numpy(float) for key in ("d", "d_lo", "d_hi", "difference")},
         ),
-        "factors": rows(
-            y=pitch * (np.arange(len(factors)) + 0.5),
-            name=distinct_labels(factors, 30),
-            direction=[_two_ends(text) for text in directions],
-        ),
+        "factors": [
+            {"y": pitch * (j + 0.5) - 6 * len(lines), "name": name, "direction": lines}
+            for j, (name, lines) in enumerate(
+                zip(distinct_labels(factors, 30), directions, strict=True)
+            )
+        ],
         "zero": [{"d": 0}],
     }
     params = {
@@ -141,17 +154,13 @@ def _means_figure(result: Invariance) -> Figure:
     return Figure(_means_template, data, params, (380, pitch * len(factors)), (len(names),))
 
 
-def _two_ends(direction: str) -> str:
-    return wrap(direction, 52, max_lines=1, placeholder="…")[0] if direction else ""
-
-
 def _means_template(n_groups: int) -> VegaLite:
     y = {"y": number("y", scale=None, axis=None)}
     scale = {"domain": expr("[-1.05 * reach, 1.05 * reach]"), "nice": False}
     across: VegaLite = {"scale": scale, "axis": {"tickCount": 6}, "title": None}
     x = {"x": number("d", **across)}
     looks = group_looks(n_groups, first=1)
-    interval = {"x": number("d_lo", **across), "color": looks["color"] | {"legend": None}}
+    interval = {"x": number("d_lo", **across), "stroke": label("colour", scale=None)}
     about = tooltip(group="Group", text="In SD units", difference=("Difference", ".3f"))
     left: VegaLite = {"x": -10, "align": "right"}
     layers = [
@@ -159,11 +168,25 @@ def _means_template(n_groups: int) -> VegaLite:
         marks("differences", "point", x | y | looks | about, filled=True, size=70, opacity=1),
         marks("differences", "rule", interval | y | to("d_hi"), strokeWidth=1.5),
         marks("differences", "text", y | {"text": label("text")}, x="width", dx=10, align="left"),
-        marks("factors", "text", y | {"text": label("name")}, dy=-7, fontWeight="bold", **left),
-        marks("factors", "text", y | {"text": label("direction")}, dy=7, fontSize=10, **left),
+        marks("factors", "text", y | {"text": label("name")}, fontWeight="bold", **left),
+        marks(
+            "factors",
+            "text",
+            y | {"text": label("direction")},
+            dy=13,
+            fontSize=10,
+            lineHeight=12,
+            **left,
+        ),
         marks("zero", "text", x, text=expr("caption"), y="height", dy=32, fontSize=12),
     ]
     return {"layer": layers}
+
+
+def _note_figure(text: str) -> Figure:
+    lines = wrap(text, 90)
+    data = {"note": [{"x": 0, "y": 8, "lines": lines}]}
+    return Figure(_note_template, data, size=(560, 16 * len(lines) + 8))
 
 
 def _note_template() -> VegaLite:

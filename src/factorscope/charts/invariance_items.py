@@ -14,7 +14,8 @@ from factorscope.text import distinct_labels, text_width
 
 _COLOURS = (BLUE, RED, GREEN, "#cc79a7", GREY, "#56b4e9", AMBER)
 _SHAPES = ("circle", "triangle-up", "square", "diamond", "triangle-down", "cross")
-_HEIGHTS = {"loading": 100, "intercept": 140, "threshold": 150}
+_CONTINUOUS = {"loading": 100, "intercept": 140}  # The heights of the bands.
+_ORDINAL = {"loading": 60, "intercept": 60, "threshold": 110}
 _LEFT, _WIDTH, _HEADING = 34, 760, 24  # In pixels.
 _MOST_BLAMED = 3
 
@@ -42,6 +43,11 @@ def group_looks(n_groups: int, first: int = 0) -> VegaLite:
     }
 
 
+def group_colours(result: Invariance, groups: pd.Series) -> list[str]:
+    """Return the colours for the intervals; a second layer on the scale would split the legend."""
+    return groups.map(dict(zip(result.groups, cycle(_COLOURS), strict=False))).tolist()
+
+
 def items_figure(result: Invariance) -> Figure:
     """Draw a column for each item and a band for each kind of parameter."""
     names = group_names(result)
@@ -64,10 +70,9 @@ def items_figure(result: Invariance) -> Figure:
     ticks: Records = []
     texts: Records = []
     bottom = 0
-    for kind, height in _HEIGHTS.items():
+    heights = _ORDINAL if table["kind"].eq("threshold").any() else _CONTINUOUS
+    for kind, height in heights.items():
         band = table[table["kind"] == kind]
-        if band.empty:
-            continue
         texts.append({"x": _LEFT, "y": bottom + 13, "text": f"{kind.capitalize()}s"})
         bottom += _HEADING + height
         values = band[["est", "lo", "hi"]].to_numpy(float)
@@ -75,7 +80,7 @@ def items_figure(result: Invariance) -> Figure:
         margin = 0.07 * (high - low or 1)
         domain, pixels = (low - margin, high + margin), (bottom, bottom - height)
         table.loc[band.index, ["y", "y_lo", "y_hi"]] = np.interp(values, domain, pixels)
-        for value in _round_values(*domain):
+        for value in _round_values(*domain, most=min(5, height // 15)):
             y, text = float(np.interp(value, domain, pixels)), f"{value:z,g}".replace("-", "−")
             ticks.append({"x": _LEFT, "x2": right, "y": y, "text": text})
 
@@ -87,6 +92,7 @@ def items_figure(result: Invariance) -> Figure:
     data = {
         "estimates": rows(
             pick=table["parameter"],
+            colour=group_colours(result, table["group"]),
             group=[names[group] for group in table["group"]],
             **{key: table[key] for key in ("x", "y", "y_lo", "y_hi", "est", "lo", "hi")},
         ),
@@ -102,19 +108,18 @@ def items_figure(result: Invariance) -> Figure:
     return Figure(_template, data, size=(right, under + 8), shape=(len(names), is_slanted))
 
 
-def _round_values(low: float, high: float) -> Array:
-    """Return at most five multiples of 1, 2 or 5 times a power of ten."""
-    power = 10 ** np.floor(np.log10((high - low) / 5))
-    step = next(m * power for m in (1, 2, 5, 10) if (high - low) / (m * power) <= 5)
+def _round_values(low: float, high: float, most: int) -> Array:
+    """Return up to about `most` multiples of 1, 2 or 5 times a power of ten."""
+    power = 10 ** np.floor(np.log10((high - low) / most))
+    step = next(m * power for m in (1, 2, 5, 10) if (high - low) / (m * power) <= most)
     return step * np.arange(np.ceil(low / step), np.floor(high / step) + 1)
 
 
 def _boxes(result: Invariance, table: pd.DataFrame, width: float) -> Records:
     """Return a box round each parameter's estimates, to mark it and to take a click."""
     tests = result.score_tests
-    has_failed = result.blamed_step in result.table.index[result.table["holds"].eq(False)]
     blamed = set()
-    if has_failed and len(tests):
+    if not result.table["holds"][result.blamed_step]:
         blamed = set(tests.loc[tests["p"] < 0.05, "parameter"].head(_MOST_BLAMED))
     boxes = []
     for parameter, part in table.groupby("parameter", sort=False):
@@ -164,7 +169,7 @@ def _template(n_groups: int, is_slanted: int) -> VegaLite:
     dot: VegaLite = {"filled": True, "size": 32, "opacity": 1, "cursor": "pointer"}
     slant: VegaLite = {"angle": 310, "align": "right"} if is_slanted else {}
     corners = at("x", "y", "x2", "y2") | tooltip(pick="Parameter")
-    interval = at("x", "y_lo", "x", "y_hi") | {"color": looks["color"] | {"legend": None}}
+    interval = at("x", "y_lo", "x", "y_hi") | {"stroke": label("colour", scale=None)}
     layers = [
         marks("ticks", "rule", at("x", "y", "x2"), color=GREY, opacity=0.18, aria=False),
         marks("borders", "rule", at("x", "y", "x", "y2"), color=GREY, opacity=0.18, aria=False),

@@ -12,6 +12,7 @@ from factorscope.export.sections import (
     design,
     hierarchy,
     intervals,
+    invariance,
     items,
     loadings,
     profile,
@@ -40,6 +41,7 @@ SECTIONS: tuple[Section[Any], ...] = (
     sweep.SECTION,
     confirmatory.SECTION,
     comparison.SECTION,
+    invariance.SECTION,
 )
 
 

@@ -23,6 +23,10 @@ REFERENCES = {
         " performance of two nonnormality corrections for RMSEA. Multivariate Behavioral Research,"
         " 47(6), 904–930."
     ),
+    "Chen, 2007": (
+        "Chen, F. F. (2007). Sensitivity of goodness of fit indexes to lack of measurement"
+        " invariance. Structural Equation Modeling, 14(3), 464–504."
+    ),
     "Everett, 1983": (
         "Everett, J. E. (1983). Factor comparability as a means of determining the number of"
         " factors and their rotation. Multivariate Behavioral Research, 18(2), 197–218."
@@ -50,6 +54,11 @@ REFERENCES = {
     "Muthén, 1984": (
         "Muthén, B. (1984). A general structural equation model with dichotomous, ordered"
         " categorical, and continuous latent variable indicators. Psychometrika, 49(1), 115–132."
+    ),
+    "Nye & Drasgow, 2011": (
+        "Nye, C. D., & Drasgow, F. (2011). Effect size indices for analyses of measurement"
+        " equivalence: Understanding the practical importance of differences between groups."
+        " Journal of Applied Psychology, 96(5), 966–980."
     ),
     "Revelle & Rocklin, 1979": (
         "Revelle, W., & Rocklin, T. (1979). Very simple structure: An alternative procedure for"
@@ -82,6 +91,11 @@ REFERENCES = {
     "Velicer, 1976": (
         "Velicer, W. F. (1976). Determining the number of components from the matrix of partial"
         " correlations. Psychometrika, 41(3), 321–327."
+    ),
+    "Wu & Estabrook, 2016": (
+        "Wu, H., & Estabrook, R. (2016). Identification of confirmatory factor analysis models of"
+        " different levels of invariance for ordered categorical outcomes. Psychometrika, 81(4),"
+        " 1014–1045."
     ),
     "Yuan & Bentler, 2000": (
         "Yuan, K.-H., & Bentler, P. M. (2000). Three likelihood-based methods for mean and"
