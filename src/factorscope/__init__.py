@@ -7,6 +7,7 @@ from factorscope.analyses.cfa_fit import cfa
 from factorscope.analyses.edge_intervals import EdgeIntervals
 from factorscope.analyses.efa import Efa, efa
 from factorscope.analyses.hierarchy import Hierarchy, ackwards
+from factorscope.analyses.invariance import Invariance, invariance
 from factorscope.analyses.item_check import ItemCheck, check_items
 from factorscope.analyses.model_comparison import Comparison, compare
 from factorscope.analyses.pefa import Pefa, pefa
@@ -59,6 +60,7 @@ __all__ = [
     "FactorscopeWarning",
     "HeywoodWarning",
     "Hierarchy",
+    "Invariance",
     "Item",
     "ItemCheck",
     "Pefa",
@@ -78,6 +80,7 @@ __all__ = [
     "efa",
     "embed",
     "explore",
+    "invariance",
     "pefa",
     "playground",
     "q_from_anchors",

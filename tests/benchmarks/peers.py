@@ -19,6 +19,8 @@ def cases():
     q, nlsy_q = table("sim18_q", index_col=0), table("nlsy27_q", index_col=0)
     everyone, five = table("bfi25"), reference("cfa")["big5"]["syntax"]
     deep = fs.ackwards(forbes, 10)
+    gender = fs.datasets.bfi().extra["gender"].to_numpy()[bfi.index]
+    two = reference("sem")["invariance"]["wlsmv"]["syntax"]
 
     def tables(result, *names):
         return [getattr(result, name) for name in names]
@@ -49,6 +51,8 @@ def cases():
         "cfa_mlr_fiml": lambda: tables(
             fs.cfa(everyone, five, estimator="mlr"), "parameters", "fit"
         ),
+        "invariance": lambda: fs.invariance(bfi, five, by=gender).table,
+        "invariance_wlsmv": lambda: fs.invariance(bfi, two, by=gender, estimator="wlsmv").table,
         "polychoric": lambda: fs.correlations(bfi, cor="polychoric").matrix,
         "efa": lambda: tables(fs.efa(bfi, 5), "loadings", "phi", "fit"),
         "efa_se": lambda: tables(
