@@ -131,9 +131,7 @@ def _split(
     if small := [
         f"{name} ({len(v)})" for name, v in zip(names, groups, strict=True) if len(v) < _SMALL
     ]:
-        notes.append(
-            f"Groups with fewer than {_SMALL} rows give rough estimates and tests: {listing(small)}."
-        )
+        notes.append(f"Groups with fewer than {_SMALL} rows give rough results: {listing(small)}.")
     statistics: list[NormalData] | list[OrdinalData]
     cautions: list[Warning] = []
     if is_ordinal:
@@ -227,8 +225,8 @@ def _ordinal_doubts(
             )
         if sparse := [f"{answer:g} on {items[j]}" for j, answer in data.sparse_categories]:
             notes.append(
-                f"In the group {name}, fewer than {SPARSE} people answered {listing(sparse)}, so the"
-                " thresholds there are imprecise."
+                f"In the group {name}, fewer than {SPARSE} people answered {listing(sparse)}, so"
+                " the thresholds there are imprecise."
             )
         if data.has_few_rows:
             notes.append(

@@ -16,7 +16,7 @@ from factorscope.analyses.nesting import nested_test
 from factorscope.analyses.options import Estimator
 from factorscope.analyses.preparation import SampleSpec
 from factorscope.analyses.result import Result
-from factorscope.analyses.same_data import check_same_data
+from factorscope.analyses.same_data import Names, check_same_data
 from factorscope.analyses.spec import Computer, Spec
 from factorscope.analyses.vbfa import Vbfa
 from factorscope.analyses.vbfa_fit import VbfaSpec
@@ -253,6 +253,18 @@ def _check_same_covariates(fits: Mapping[str, Cfa | Efa | Vbfa]) -> None:
             )
 
 
+def _check_same_groups(names: Names, first: Cfa | Efa | Vbfa, second: Cfa | Efa | Vbfa) -> None:
+    a, b = (fit.groups if isinstance(fit, Cfa) else () for fit in (first, second))
+    if a != b:
+        raise DataError(
+            f"{names[0]} and {names[1]} cannot be compared: their groups differ"
+            f" ({listing(a) or 'none'}; {listing(b) or 'none'}). Fit both with the same by=."
+        )
+    if isinstance(first, Cfa) and isinstance(second, Cfa):
+        for label in a:
+            check_same_data(names, first.in_group(label).sample, second.in_group(label).sample)
+
+
 def _on_one_scale(fits: Mapping[str, Cfa | Efa | Vbfa]) -> dict[str, Cfa | Vbfa]:
     """Check that fits can be compared, and put exploratory ones on the confirmatory scale."""
     if not fits:
@@ -267,6 +279,7 @@ def _on_one_scale(fits: Mapping[str, Cfa | Efa | Vbfa]) -> dict[str, Cfa | Vbfa]
     _check_same_covariates(fits)
     (lead, first), *others = fits.items()
     for name, fit in others:
+        _check_same_groups((lead, name), first, fit)
         check_same_data((lead, name), first.sample, fit.sample)
     same = {
         name: as_cfa(fit, estimator) if isinstance(fit, Efa) else fit for name, fit in fits.items()

@@ -8,6 +8,7 @@ from scipy.special import chdtrc
 from factorscope.analyses.cfa import Cfa
 from factorscope.analyses.cfa_fit import fit_cfa
 from factorscope.analyses.cfa_parameters import estimates
+from factorscope.analyses.group_nesting import reproduce_groups
 from factorscope.core.fit_indices import discrepancy
 from factorscope.core.linalg import to_correlation
 from factorscope.core.sem.information import null_space, trace_products
@@ -22,9 +23,17 @@ _EXACT = 1e-7  # A discrepancy below this is a perfect fit.
 @one_blas_thread()
 def nested_test(restricted: Cfa, general: Cfa) -> dict[str, str | float]:
     """Return the models' relation and any difference test; nothing if they are not nested."""
-    reproduction = _reproduce(general, restricted)
-    if reproduction is None or not _allows_thresholds(general, restricted):
-        return {}
+    if restricted.groups:
+        general = _in_order_of(restricted, general)
+        reproductions = reproduce_groups(general, restricted, _EXACT)
+        if not reproductions:
+            return {}
+        boundary = any(map(_has_singular_factors, reproductions))
+    else:
+        reproduction = _reproduce(general, restricted)
+        if reproduction is None or not _allows_thresholds(general, restricted):
+            return {}
+        boundary = _is_at_boundary(reproduction)
     df = restricted.fit["df"] - general.fit["df"]
     if not df:
         return {"relation": "equivalent"}
@@ -33,7 +42,6 @@ def nested_test(restricted: Cfa, general: Cfa) -> dict[str, str | float]:
         chisq = restricted.fitted.difference(_in_order_of(restricted, general).fitted)
     sound = restricted.admissible and general.admissible and chisq > -1e-4
     p = float(chdtrc(df, max(chisq, 0))) if sound else np.nan
-    boundary = _is_at_boundary(reproduction)
     return {"relation": "nested", "chisq": chisq, "df": df, "p": p, "boundary": boundary}
 
 
@@ -91,13 +99,19 @@ def _in_order_of(first: Cfa, second: Cfa) -> Cfa:
     return fit_cfa(replace(second.spec, model=model), first.data)
 
 
-def _is_at_boundary(implied: Implied) -> bool:
-    """Say whether the factors' covariance matrix or the information is singular there."""
+def _has_singular_factors(implied: Implied) -> bool:
     p = len(implied.sigma)
     factors = implied.c[p:, p:]
-    if factors.size and (
+    if not factors.size:
+        return False
+    return bool(
         factors.diagonal().min() <= 0 or np.linalg.eigvalsh(to_correlation(factors))[0] < 1e-3
-    ):
+    )
+
+
+def _is_at_boundary(implied: Implied) -> bool:
+    """Say whether the factors' covariance matrix or the information is singular there."""
+    if _has_singular_factors(implied):
         return True
     free = implied.cells.free
     information = trace_products(*implied.directions(free), np.linalg.inv(implied.sigma))

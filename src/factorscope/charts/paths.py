@@ -15,7 +15,7 @@ from factorscope.charts.path_layout import ROW, Layout, clearest_spots
 from factorscope.charts.theme import BLUE, GREY, PAPER, RED
 from factorscope.core.linalg import Array
 from factorscope.errors import check_choice
-from factorscope.text import decimal
+from factorscope.text import decimal, shorten
 
 
 class _Edge(NamedTuple):
@@ -26,10 +26,14 @@ class _Edge(NamedTuple):
     negative: bool
 
 
-def cfa_figure(result: Cfa, *, view: str = "paths") -> Figure:
-    """Draw the path diagram, the residual correlations or the loadings."""
+def cfa_figure(result: Cfa, *, view: str = "paths", group: object = None) -> Figure:
+    """Draw the path diagram, the residual correlations or the loadings, of one group."""
     check_choice("view", view, ("paths", "residuals", "loadings"))
     warning = "" if result.admissible else f"Not a sound fit: {result.status}. "
+    if result.groups:
+        name = result.groups[0] if group is None else str(group)
+        warning += f"Group: {shorten(name, 40)}. "
+    result = result.in_group(group)
     if view == "residuals":
         return matrix_heatmap(
             result.residuals, full=0.2, caption=f"{warning}Observed minus implied correlations"

@@ -46,7 +46,7 @@ SECTIONS: tuple[Section[Any], ...] = (
 
 
 def section_of(result: Result) -> Section[Any]:
-    return {section.result: section for section in SECTIONS}[type(result)]
+    return next(section for section in SECTIONS if isinstance(result, section.result))
 
 
 def figure_of(result: Result, **view: object) -> Figure:

@@ -118,7 +118,7 @@ def _freed_later(model: Measurement, held: list[Parameter], is_ordinal: bool) ->
     unit = {p.lhs for p in model.rows("~~") if p.lhs == p.rhs and p.fixed}
     latent = {*model.factors, *(model.items if is_ordinal else ())}
     freed |= set(map(_variance, (scaled & unit & latent) - set(marked_factors(model.parameters))))
-    # A higher-order factor's mean stays 0, since its factors' own intercepts take up any difference.
+    # A higher-order factor's mean stays 0, since its factors' intercepts take up any difference.
     freed |= {_intercept(p.lhs) for p in model.rows("=~") if p.fixed != 0 and p.rhs in located}
     return freed - cells
 

@@ -1,5 +1,6 @@
 """One confirmatory model."""
 
+from dataclasses import replace
 from math import floor, isnan, log10, nan
 
 import pandas as pd
@@ -18,15 +19,32 @@ from factorscope.export.sections.section import Section, View
 from factorscope.export.sections.shared import fit_note, solution_tables
 from factorscope.export.tables import ApaTable, Column, frame_table
 
+_EQUAL = {
+    "residuals": "residual variances",
+    "residual.covariances": "residual covariances",
+    "means": "factor means",
+    "lv.variances": "factor variances",
+    "lv.covariances": "factor covariances",
+}
 _KINDS = {"Standard": "", "Scaled": "_scaled", "Robust": "_robust"}
 
 
 def tables(result: Cfa, view: View) -> list[ApaTable]:
     warning = "" if result.admissible else f"Not a sound fit: {result.status}. "
-    found = solution_tables(result, fit_note(result.fit, result.status))
-    if result.robust and result.converged:
-        found.append(_fit_by_kind(result, warning))
-    found += _estimates(result, warning)
+    note = fit_note(result.fit, result.status)
+    of_fit = [_fit_by_kind(result, warning)] if result.robust and result.converged else []
+    if not result.groups:
+        return [*solution_tables(result, note), *of_fit, *_details(result, warning)]
+    found = of_fit
+    for label in result.groups:
+        own = result.in_group(label)
+        every = [*solution_tables(own, f"All groups: {note}"), *_details(own, warning)]
+        found += [replace(table, title=f"{table.title}: {label}") for table in every]
+    return found
+
+
+def _details(result: Cfa, warning: str) -> list[ApaTable]:
+    found = _estimates(result, warning)
     if result.reliability["omega"].notna().any():
         keying = ", after reversing those named" if "reversed" in result.reliability else ""
         note = f"{warning}α and ω are for the sum of the items{keying}."
@@ -98,6 +116,8 @@ def methods(result: Cfa, view: View) -> str:
     if regressions:
         parts += f" and {plural(regressions, 'regression path')}"
     sentences = [f"A confirmatory model with {parts} was fitted by {estimator(result)}."]
+    if result.groups:
+        sentences += _group_sentences(result)
     if model.covariates:
         sentences.append(f"Covariates ({listing(model.covariates)}) were taken as fixed.")
     sentences += missing_answers(result)
@@ -108,6 +128,19 @@ def methods(result: Cfa, view: View) -> str:
     if result.estimator == "wlsmv" and result.reliability["omega"].notna().any():
         sentences.append("Reliability was estimated by categorical omega (Green & Yang, 2009).")
     return " ".join(sentences)
+
+
+def _group_sentences(result: Cfa) -> list[str]:
+    spec = result.spec
+    sizes = "; ".join(f"{label}, n = {n:,}" for label, n in result.group_sizes.items())
+    held = "no parameters"
+    if spec.equal:
+        held = ", ".join(_EQUAL.get(kind, kind) for kind in spec.equal)
+    but = f", except for {', '.join(spec.free)}" if spec.equal and spec.free else ""
+    sentences = [f"It was fitted in the groups of {spec.by} ({sizes}), holding {held} equal{but}."]
+    if result.estimator == "wlsmv":
+        sentences.append("It was identified in the theta parameterisation (Wu & Estabrook, 2016).")
+    return sentences + [note for note in result.sample.notes if "were merged" in note]
 
 
 SECTION = Section(

@@ -54,7 +54,7 @@ def missing_answers(fit: Cfa) -> list[str]:
             " (Arbuckle, 1996)."
         )
     if dropped := len(source.responses) - fit.n_obs:
-        how = "" if fit.has_holes else " (listwise deletion)"
+        how = "" if fit.has_holes or fit.groups else " (listwise deletion)"
         sentences.append(
             f"Leaving out {plural(dropped, 'row')} with missing values{how} left N = {fit.n_obs:,}."
         )
