@@ -23,8 +23,8 @@ def test_invariance_steps_agree_with_lavaan(name):
     for i, (step, expected) in enumerate(case["steps"].items()):
         fit = fits[step] = fs.cfa(data, case["syntax"], equal=kinds[:i], **options)
         for key, value in expected["fit"].items():
-            if name == "wlsmv" and key.endswith("_robust"):
-                continue  # The engine's own tests cover these, which differ from lavaan's.
+            if name == "wlsmv" and key in ("cfi_robust", "tli_robust"):
+                continue  # These differ: see docs/methods.md.
             tolerance = 0.02 if key.startswith(("chisq", "loglik", "aic", "bic")) else 1e-4
             assert fit.fit[key] == pytest.approx(value, abs=tolerance), (step, key)
     keys = ["lhs", "op", "rhs", "group"]

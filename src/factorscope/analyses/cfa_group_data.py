@@ -1,5 +1,6 @@
 """The data of a confirmatory model in several groups."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -132,7 +133,7 @@ def _split(
         f"{name} ({len(v)})" for name, v in zip(names, groups, strict=True) if len(v) < _SMALL
     ]:
         notes.append(f"Groups with fewer than {_SMALL} rows give rough results: {listing(small)}.")
-    statistics: list[NormalData] | list[OrdinalData]
+    statistics: Sequence[NormalData | OrdinalData]
     cautions: list[Warning] = []
     if is_ordinal:
         categories, merges, said = _shared_categories(groups, items)
@@ -140,8 +141,8 @@ def _split(
         sizes = [len(own) for own in categories]
         needed = sum(floats_needed(len(values), sizes, len(items) // 4) for values in groups)
         require_memory(needed, 'Use fewer items or groups, or estimator="mlr"')
-        statistics = [OrdinalData.of_rows(values, categories) for values in groups]
-        doubts, cautions = _ordinal_doubts(names, statistics, items)
+        statistics = ordinal = [OrdinalData.of_rows(values, categories) for values in groups]
+        doubts, cautions = _ordinal_doubts(names, ordinal, items)
         notes += said + doubts
     else:
         statistics = [NormalData.of_rows(values) for values in groups]

@@ -136,7 +136,7 @@ class GroupCfa(Cfa):
 
         A row without a group has no score.
         """
-        by, table = self.spec.by, all_columns(data) if isinstance(data, Dataset) else data
+        by, table = str(self.spec.by), all_columns(data) if isinstance(data, Dataset) else data
         if not (isinstance(table, pd.DataFrame) and by in map(str, table.columns)):
             raise DataError(f"Scores depend on the group, so the new rows need the column {by!r}.")
         assert isinstance(self.spec.data, Dataset)
