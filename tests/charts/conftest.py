@@ -22,7 +22,7 @@ MAKERS = {
     ),
     "items": fs.check_items,
     "invariance": lambda data: fs.invariance(
-        fs.datasets.holzinger(), "visual =~ x1 + x2 + x3; textual =~ x4 + x5 + x6", by="sex"
+        data, "N =~ N1 + N2 + N3; C =~ C1 + C2 + C4", by=[0, 1] * 1400
     ),
 }
 

@@ -121,7 +121,7 @@ def _means_figure(result: Invariance) -> Figure:
     names = group_names(result)
     factor, factors = pd.factorize(means["factor"])
     within = means.groupby("factor", sort=False).cumcount().to_numpy()
-    n_compared = within.max() + 1
+    n_compared = int(within.max()) + 1
     directions = [
         wrap(text, 56, max_lines=5, placeholder="…")
         for text in means.drop_duplicates("factor")["direction"]
