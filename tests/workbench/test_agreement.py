@@ -52,6 +52,7 @@ OPTIONS = {
     "tuning": [{"v0": 0.05}, {}],
     "estimator": ["mlm", None, "mlr"],
     "efa_method": [None, "ml"],
+    "freed": [["x3~1"], []],
 }
 
 
@@ -83,11 +84,12 @@ def rerun(text, folder):
 def test_screen_tables_script_and_settings_agree(tmp_path_factory, chosen):
     small = {"n_splits": 10, "n_iter": 20, "n_boot": 20, "sweep_range": (2, 3)}
     switched_on = {"bootstrap": True, "sweep": True, "q": TARGET, "models": {"m": MODEL, "e": 2}}
+    switched_on |= {"group_by": "school", "group_model": "m"}
     wb = fs.explore(PUPILS, **chosen, **small, **switched_on)
     findings = wb.findings("Subjects")
     found = {type(finding.result): finding for finding in findings.found}
     has_edges = wb.k_range[1] > 1
-    assert (len(found), findings.omitted) == (10 if has_edges else 9, ())
+    assert (len(found), findings.omitted) == (11 if has_edges else 10, ())
 
     # What the panels read, under the view options that were chosen.
     tree = {"cut": wb.edge_cut, "k_min": wb.k_range[0]}
@@ -102,6 +104,7 @@ def test_screen_tables_script_and_settings_agree(tmp_path_factory, chosen):
         Finding(wb.vbfa, {"tau": wb.pip_threshold}),
         Finding(wb.pefa),
         Finding(wb.comparison),
+        Finding(wb.invariance),
         Finding(wb.stability, {"top": wb.top_share, "factor": wb.subject_factor}),
     ]
     if not has_edges:
@@ -185,6 +188,15 @@ RESULTS = {
         comparison_with_an_efa,
         lambda: fs.compare(a=fs.vbfa(PUPILS, Q, v0=0.05), b=fs.vbfa(PUPILS, Q, orthogonal=True)),
     ],
+    "invariance": [
+        lambda: fs.invariance(PUPILS, MODEL, by="school", free=["x3~1", "visual=~x2"]),
+        lambda: fs.invariance(PUPILS, MODEL, by=np.arange(301) % 2, estimator="mlr"),
+        lambda: fs.invariance(LIKERT, TRAITS, by="gender", estimator="wlsmv"),
+    ],
+    "group_fit": [
+        lambda: fs.cfa(PUPILS, MODEL, by="school"),
+        lambda: fs.cfa(PUPILS, MODEL, by="school", equal=["loadings", "intercepts"], free=["x3~1"]),
+    ],
 }
 
 
@@ -195,7 +207,8 @@ def test_explore_shows_exactly_its_result(name, make, tmp_path):
     result = make()
     wb = result.explore()
     shown = getattr(wb, name)
-    assert_same(shown.fits["model"] if isinstance(result, fs.Cfa) else shown, result)
+    is_pinned = name == "comparison" and isinstance(result, fs.Cfa)
+    assert_same(shown.fits["model"] if is_pinned else shown, result)
     if name != "comparison":
         assert shown.spec == result.spec
     wb.chart()

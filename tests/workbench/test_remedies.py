@@ -22,6 +22,9 @@ ONLY_FROM_PYTHON = (
     "Cannot tabulate",
     "tau_prior must be",
     "qe applies only",
+    "Invariance compares groups",
+    "equal and free are about groups",
+    "This fit has no groups",
     "A correlation matrix must be square",
     "data must be a DataFrame",
     "is not among the other columns",
@@ -70,6 +73,11 @@ def test_no_message_reaches_the_screen_in_python():
             "Lower the Depth or set Method to PCA under Settings.",
         ),
         ('Use estimator="mlr".', "Set Estimator to MLR in Compare."),
+        (
+            "free has x1 | t9, which is no parameter of the model.",
+            "The freed parameters include x1 | t9, which this model lacks. "
+            "Press Tie all in Groups.",
+        ),
         ('Use cor="pearson".', "Set Correlations to Pearson under Settings."),
         (
             "It needs the size. Pass n_obs.",

@@ -13,7 +13,7 @@ from factorscope.workbench.parts.factors import Factors
 from factorscope.workbench.parts.shared import Shared
 from factorscope.workbench.settings import check_factor, check_factors
 
-FORMAT, VERSION = "factorscope-settings", 3
+FORMAT, VERSION = "factorscope-settings", 2
 _PARTS: list[type[Part]] = [Shared, Factors, *PANELS.values()]
 _STORED = {
     name: setting for part in _PARTS for name, setting in part.settings().items() if setting.stored
@@ -78,7 +78,8 @@ def _from_version_1(values: Values) -> Values:
 
     Options that it could not store had fixed values. And a factor's variance is 1 even beside a
     fixed loading. Its `k_range`, `method`, `cor` and `retention_k` are never null, so none of
-    them becomes automatic.
+    them becomes automatic. Pinned models were fitted by ML, robust or not, whatever the items'
+    categories.
     """
     implied: Values = {
         "id": None,
@@ -94,8 +95,17 @@ def _from_version_1(values: Values) -> Values:
         "margin": 0.1,
         "sweep_range": None,
         "tuning": {},
+        "efa_method": None,
+        "group_by": None,
+        "group_model": None,
+        "group_equal": None,
+        "freed": [],
     }
     values = implied | values
+    robust = values.pop("robust", False)
+    if robust not in (True, False):
+        raise DataError(f"robust must be True or False; got {robust!r}.")
+    values["estimator"] = "mlm" if robust else "ml"
     if "models" in values:
         values["models"] = {
             name: _with_unit_variances(model) if isinstance(model, str) else model
@@ -114,14 +124,5 @@ def _with_unit_variances(model: str) -> str:
     return "\n".join([model, *(f"{factor} ~~ 1*{factor}" for factor in unstated)])
 
 
-def _from_version_2(values: Values) -> Values:
-    """Pinned models were fitted by ML, robust or not, whatever the items' categories."""
-    values = {"efa_method": None} | values
-    robust = values.pop("robust", False)
-    if robust not in (True, False):
-        raise DataError(f"robust must be True or False; got {robust!r}.")
-    return values | {"estimator": "mlm" if robust else "ml"}
-
-
 # Each step takes the settings of its version to those of the next.
-_MIGRATIONS: dict[int, Callable[[Values], Values]] = {1: _from_version_1, 2: _from_version_2}
+_MIGRATIONS: dict[int, Callable[[Values], Values]] = {1: _from_version_1}

@@ -4,6 +4,7 @@ from factorscope.workbench.part import PanelPart
 from factorscope.workbench.parts.compare import ComparePart
 from factorscope.workbench.parts.data import DataPart
 from factorscope.workbench.parts.design import DesignPart
+from factorscope.workbench.parts.groups import GroupsPart
 from factorscope.workbench.parts.hierarchy import HierarchyPart
 from factorscope.workbench.parts.loadings import LoadingsPart
 from factorscope.workbench.parts.replication import ReplicationPart
@@ -18,6 +19,7 @@ _PARTS: tuple[type[PanelPart], ...] = (
     LoadingsPart,
     DesignPart,
     ComparePart,
+    GroupsPart,
     SubjectsPart,
 )
 PANELS = {part.title: part for part in _PARTS}

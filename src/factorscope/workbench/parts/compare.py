@@ -110,11 +110,11 @@ class ComparePart(PanelPart):
         """The selected model."""
         return None if self.selected_model is None else self.models.get(self.selected_model)
 
-    def automatic(self) -> tuple[Estimator, str]:
+    def automatic(self, *further: str) -> tuple[Estimator, str]:
         """The estimator that the data and the models call for, and why if that is not plain."""
-        shared, models = self.shared, tuple(self.models.values())
+        shared, models = self.shared, (*self.models.values(), *further)
         return self.session.runner.cache(
-            AutomaticEstimator(shared.data, self._unticked, models, shared.sample.missing)
+            AutomaticEstimator(shared.data, self.unticked, models, shared.sample.missing)
         )
 
     @reads("estimator")
@@ -144,7 +144,7 @@ class ComparePart(PanelPart):
             raise DataError(f"Pin a fit or lavaan syntax; got {type(model).__name__}.")
         elif model == "level":
             level = shared.level(read)
-            self._add(name or f"level {level}", self._level_model(level, read).syntax)
+            self._add(name or f"level {level}", self.level_model(level, read).syntax)
         elif model == "efa":
             level = shared.level(read)
             self._add(name or f"EFA {level}", level)
@@ -181,13 +181,13 @@ class ComparePart(PanelPart):
     def _written(self) -> Measurement:
         if not isinstance(self.chosen, str):
             raise DataError("Select a confirmatory model to make a variant of.")
-        return on_items(self.chosen, self.shared.data, self._unticked)[0]
+        return on_items(self.chosen, self.shared.data, self.unticked)[0]
 
     @action
     def pin_usual(self) -> None:
         """Pin the selected level, the variants that it has enough factors for, and its EFA."""
         level = self.shared.level(self.session.waiting)
-        model, title = self._level_model(level, self.session.waiting), f"level {level}"
+        model, title = self.level_model(level, self.session.waiting), f"level {level}"
         usual: dict[str, Pinned] = {title: model.syntax}
         if level > 1:  # At level 1, all of them are the same model.
             for kind in VARIANTS:
@@ -205,10 +205,11 @@ class ComparePart(PanelPart):
         return [
             name
             for name, model in self.models.items()
-            if name in levels and model != self._level_model(levels[name], read).syntax
+            if name in levels and model != self.level_model(levels[name], read).syntax
         ]
 
-    def _level_model(self, level: int, read: Reader) -> Measurement:
+    def level_model(self, level: int, read: Reader) -> Measurement:
+        """The level's model: each item on its main factor, with the tree's names and signs."""
         tree = self.shared.hierarchy(read)
         q = tree.to_q(level, design="simple")
         return with_poles(q.loc[:, q.any()], tree.level_loadings(level))
@@ -235,7 +236,8 @@ class ComparePart(PanelPart):
         return name
 
     @property
-    def _unticked(self) -> frozenset[str]:
+    def unticked(self) -> frozenset[str]:
+        """The columns of the data that are not among the items."""
         original = self.shared.original
         extra = original.extra.columns if isinstance(original, Dataset) else ()
         return frozenset({*original.labels, *extra} - set(self.shared.data.labels))
@@ -243,7 +245,7 @@ class ComparePart(PanelPart):
     def fits(self, read: Reader) -> PinnedFits:
         shared, models = self.shared, tuple(self.models.items())
         missing, estimator = shared.sample.missing, self.estimator_in_force(read)
-        return read.result(PinnedFitsSpec(shared.data, self._unticked, models, missing, estimator))
+        return read.result(PinnedFitsSpec(shared.data, self.unticked, models, missing, estimator))
 
     @reads("comparison")
     def comparison(self, read: Reader) -> Comparison:
@@ -277,11 +279,13 @@ class ComparePart(PanelPart):
 
     @classmethod
     def settings_for(cls, spec: Spec[Any]) -> Values | None:
-        if isinstance(spec, CfaSpec):
+        if isinstance(spec, CfaSpec) and spec.by is None:
             spec = ComparisonSpec((("model", spec),))
         if not isinstance(spec, ComparisonSpec):
             return None
         fits = dict(spec.fits)
+        if any(isinstance(fit, CfaSpec) and fit.by is not None for fit in fits.values()):
+            raise DataError("Compare fits one group. Explore one of these fits, to open Groups.")
         # Syntax picks its items from the data, and the other models take them all.
         lead = next((fit for fit in fits.values() if not isinstance(fit, CfaSpec)), spec)
         # An exploratory fit takes on the correction of the confirmatory ones.

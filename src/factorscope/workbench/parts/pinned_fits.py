@@ -97,9 +97,7 @@ class PinnedFitsSpec(Spec[PinnedFits]):
             likelihood: ModelMissing = "listwise" if self.missing == "listwise" else "fiml"
             return VbfaSpec(self.data, missing=likelihood, **vars(model)), []
         is_ordinal = self.estimator == "wlsmv"
-        if is_ordinal and self.missing == "fiml":
-            raise DataError("WLSMV has no FIML. Set Missing to pairwise under Settings.")
-        missing = self.missing if self.missing == "listwise" else MISSING[self.estimator][0]
+        missing = missing_for(self.estimator, self.missing)
         if isinstance(model, str):
             structure, dropped = on_items(model, self.data, self.unticked)
             return CfaSpec(self.data, structure, missing, self.estimator), dropped
@@ -132,6 +130,13 @@ class AutomaticEstimator(Spec[tuple[Estimator, str]]):
         if obstacle := next(filter(None, map(wlsmv_obstacle, written)), None):
             return "ml", f"Models are fitted by ML, because WLSMV cannot fit {obstacle}."
         return "wlsmv", f"Models are fitted by WLSMV, because {POLYCHORIC_REASON}."
+
+
+def missing_for(estimator: Estimator, missing: Missing) -> ModelMissing:
+    """Return what the shared treatment of missing answers means to an estimator."""
+    if estimator == "wlsmv" and missing == "fiml":
+        raise DataError("WLSMV has no FIML. Set Missing to pairwise under Settings.")
+    return missing if missing == "listwise" else MISSING[estimator][0]
 
 
 def _one_by_one(

@@ -20,6 +20,10 @@ _CONTROLS = {
 # Advice that the screen follows in another way, or not at all.
 _PHRASES = {
     "set encoding=": "use encoding=",
+    "free has ": "The freed parameters include ",
+    ' Write, for example, "x3~1", "visual=~x2", "x1~~x1" or "x1|t1".': " Press Tie all in Groups.",
+    "which is no parameter of the model.": "which this model lacks. Press Tie all in Groups.",
+    "see d_MACS": "see the items' effects",
     "; pass alpha for a verdict": "",
     " For responses, use fs.read.": "",
     "Lower it or use method=": "Lower the Depth or use method=",
