@@ -26,7 +26,8 @@ def test_invariance_steps_agree_with_lavaan(name):
             if name == "wlsmv" and key in ("cfi_robust", "tli_robust"):
                 continue  # These differ: see docs/methods.md.
             tolerance = 0.02 if key.startswith(("chisq", "loglik", "aic", "bic")) else 1e-4
-            assert fit.fit[key] == pytest.approx(value, abs=tolerance), (step, key)
+            wanted = np.nan if value is None else value
+            assert fit.fit[key] == pytest.approx(wanted, abs=tolerance, nan_ok=True), (step, key)
     keys = ["lhs", "op", "rhs", "group"]
     expected = pd.DataFrame(case["scalar_parameters"]).set_index(keys)
     found = fits["scalar"].parameters.set_index(keys).loc[expected.index, expected.columns]

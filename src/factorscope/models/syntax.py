@@ -37,8 +37,8 @@ class Parameter(NamedTuple):
     @property
     def cell(self) -> tuple[str, ...]:
         """What names the parameter in its group, whichever way round a covariance is written."""
-        if self.op == "~~":
-            return self.op, *sorted((self.lhs, self.rhs))
+        if self.op == "~~" and self.rhs < self.lhs:
+            return self.op, self.rhs, self.lhs
         return self.op, self.lhs, self.rhs
 
 
