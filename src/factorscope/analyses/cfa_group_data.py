@@ -148,12 +148,12 @@ def _split(
         statistics = [NormalData.of_rows(values) for values in groups]
     sample = replace(sample, notes=notes, cautions=cautions)
     parts = []
-    for g, (values, own) in enumerate(zip(groups, statistics, strict=True)):
+    for g, values in enumerate(groups):
         cases = replace(
             rows, values=values, used=rows.used & (codes == g), estimator=Pearson(values)
         )
         part = replace(sample, estimate=None, n_obs=len(values), rows=cases)
-        parts.append(ModelData(part, own, coding))
+        parts.append(ModelData(part, statistics[g], coding))
     return GroupData(sample, statistics[0], coding, labels, tuple(parts), merges)
 
 
