@@ -88,6 +88,13 @@ def test_freeing_the_blamed_intercepts_allows_the_means():
     assert any("strict step the test and the indices disagree" in n for n in partial.notes)
 
 
+def test_a_higher_order_factor_has_no_mean_difference():
+    model, free = HOLZINGER + "; g =~ visual + textual + speed", ["x3~1", "x7~1"]
+    means = fs.invariance(fs.datasets.holzinger(), model, by="school", free=free).means
+    assert means["factor"].tolist() == ["visual", "textual", "speed"]
+    assert means["d"][1] == pytest.approx(0.616, abs=0.005)
+
+
 def test_one_invariant_item_does_not_support_means():
     free = ["x2~1", "x3~1", "x7~1"]
     result = fs.invariance(fs.datasets.holzinger(), HOLZINGER, by="school", free=free)
@@ -113,7 +120,7 @@ def test_means_and_their_direction(estimator):
     assert row["difference"] == pytest.approx(SHIFT, abs=0.03)
     assert row["d"] == pytest.approx(SHIFT / np.sqrt((1 + SPREAD**2) / 2), abs=0.03)
     assert row["direction"] == (
-        "Higher F means higher answers on y1, y2, y3, y5 and lower answers on y4, y6."
+        "A high score on F means higher answers on y1, y2, y3, y5 and lower answers on y4, y6."
     )
 
 

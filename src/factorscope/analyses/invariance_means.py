@@ -20,11 +20,17 @@ _MIN_ANCHORS = 2  # Byrne, Shavelson and Muthén (1989)
 _STEP = 1e-5  # Of a standard error, for the numerical derivatives.
 
 
+def _first_order(model: Measurement) -> list[str]:
+    """Return the factors that items measure. The model does not estimate the others' means."""
+    measured = {p.lhs for p in model.rows("=~") if p.fixed != 0 and p.rhs in model.items}
+    return [factor for factor in model.factors if factor in measured]
+
+
 def unanchored_factors(model: Measurement, freed: Collection[Parameter]) -> list[str]:
     """Return the factors that have fewer than two indicators with nothing set free."""
     released = {item_of(p) for p in freed if p.op in KINDS}
     anchors = Counter(p.lhs for p in model.rows("=~") if p.fixed != 0 and p.rhs not in released)
-    return [factor for factor in model.factors if anchors[factor] < _MIN_ANCHORS]
+    return [factor for factor in _first_order(model) if anchors[factor] < _MIN_ANCHORS]
 
 
 def mean_differences(scalar: Cfa) -> pd.DataFrame:
@@ -39,6 +45,7 @@ def mean_differences(scalar: Cfa) -> pd.DataFrame:
     rows = [
         (factor, group, *intervals[g, :, j].ravel(), _direction(scalar, factor))
         for j, factor in enumerate(scalar.model.factors)
+        if factor in _first_order(scalar.model)
         for g, group in enumerate(scalar.groups[1:])
     ]
     return pd.DataFrame(rows, columns=MEANS)
@@ -69,4 +76,4 @@ def _direction(fit: Cfa, factor: str) -> str:
     items = np.array(model.items)
     sides = {"higher": items[effects > 1e-10], "lower": items[effects < -1e-10]}
     parts = [f"{side} answers on {listing(own)}" for side, own in sides.items() if len(own)]
-    return f"Higher {factor} means {' and '.join(parts)}."
+    return f"A high score on {factor} means {' and '.join(parts)}."

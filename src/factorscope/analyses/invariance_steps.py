@@ -108,10 +108,10 @@ def step_notes(table: pd.DataFrame) -> list[str]:
         changes = f"ΔCFI = {decimal(row['cfi_diff'], 3)}, ΔRMSEA = {decimal(row['rmsea_diff'], 3)}"
         if is_large:
             found = "finds no difference"
-            reading = "pass a limit of Chen's (2007). The sample may be too small to tell"
+            reading = "exceed one of Chen's (2007) limits. The sample may be too small to tell"
         else:
             found = "finds a difference"
-            reading = "are within Chen's (2007) limits. It may be too small to matter: see d_MACS"
+            reading = "are within Chen's (2007) limits. The difference may be too small to matter"
         notes.append(
             f"At the {step} step the test and the indices disagree: the test {found}"
             f" ({p_value(row['p'])}), but the changes ({changes}) {reading}."
