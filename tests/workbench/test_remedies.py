@@ -25,6 +25,7 @@ ONLY_FROM_PYTHON = (
     "Invariance compares groups",
     "equal and free are about groups",
     "This fit has no groups",
+    "their groups differ",
     "A correlation matrix must be square",
     "data must be a DataFrame",
     "is not among the other columns",

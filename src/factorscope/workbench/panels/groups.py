@@ -144,7 +144,7 @@ class GroupsPanel(Panel):
     def _draw_one_model(self, read: Reader) -> str:
         fit = self._part.group_fit(read)
         table = read.result(TableSpec(fit.spec, "parameters"))
-        self.notes = [*fit.cautions, *self.notes]
+        self.notes = [*fit.notes, *self.notes]
         self._table.value = ""
         self._blamed.show("", _entries(fit.spec.free, pd.DataFrame(), {}))
         self._parameters.value = "".join(
