@@ -9,6 +9,7 @@ import nbformat
 CELLS = [
     """import factorscope as fs
 table = fs.simulate(n_factors=2, items_per_factor=4).responses.rename(index="person{}".format)
+table = fs.Dataset(table, extra=table.iloc[:, :0].assign(site=[i % 2 for i in range(len(table))]))
 wb = fs.explore(table, k_range=(1, 2), n_splits=10, n_boot=20, criteria="map", panel="Subjects")
 wb""",
     """from factorscope.workbench.parts.catalogue import PANELS
