@@ -94,3 +94,8 @@ def test_unusable_groups_are_named():
     ]:
         with pytest.raises(fs.DataError, match=message):
             fs.cfa(data, TRAITS, by=by)
+
+
+def test_numbered_groups_keep_their_order_however_the_rows_are_sorted():
+    fit = fs.cfa(fs.datasets.bfi(), TRAITS, by="education")
+    assert list(fit.groups) == ["1", "2", "3", "4", "5"]

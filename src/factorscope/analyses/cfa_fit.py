@@ -251,7 +251,7 @@ def cfa(
         fixed. A predictor may be a factor, a column of the table or a column of `Dataset.extra`.
     by
         Fit the model in each of several groups: a column of the table or of `Dataset.extra`, or
-        one value per row. The group that appears first is the reference.
+        one value per row. The reference is the lowest number, or the label that appears first.
     equal
         What the groups share: "loadings", "intercepts", "thresholds", "residuals", or another of
         lavaan's `group.equal` words. Later groups' variances and means are freed to match.

@@ -93,8 +93,13 @@ class GroupDataSpec(Spec[GroupData]):
 def group_codes(
     column: pd.Series, missing_codes: tuple[float, ...] | None = None
 ) -> tuple[Array, tuple[str, ...]]:
-    """Return each row's group, or -1, and the groups' labels in order of first appearance."""
-    codes, values = pd.factorize(column)
+    """Return each row's group, or -1, and the groups' labels.
+
+    Numbers and ordered categories keep their own order, so that the reference group does not
+    depend on how the rows are sorted. Other labels come in order of first appearance.
+    """
+    has_order = pd.api.types.is_numeric_dtype(column) or getattr(column.dtype, "ordered", False)
+    codes, values = pd.factorize(column, sort=has_order)
     # As with covariates, the 0 of a 0/1 column is no missing-value code.
     declared = (missing_codes or ()) if len(values) > 2 else ()
     names = ["" if value in declared else _label(value) for value in values]
