@@ -30,7 +30,8 @@ def bench(request):
     table = fs.simulate(n_factors=2, items_per_factor=3).responses.add_suffix(CONTROLS)
     table.index = [f"{i}\x0b{CONTROLS}" for i in range(len(table))]
     labels = dict.fromkeys(table, f"I feel\x0b{odd}calm {'🙂' * 40}")
-    data = fs.Dataset(table, labels=labels, name=f"survey{odd}")
+    extra = table.iloc[:, :0].assign(site=[f"{i % 2}{CONTROLS}" for i in range(len(table))])
+    data = fs.Dataset(table, labels=labels, extra=extra, name=f"survey{odd}")
     names = {"m2f1": f"Calm{odd}"}
     wb = fs.explore(data, k_range=(1, 2), n_splits=10, n_boot=20, criteria="map", names=names)
     wb.pin("level")

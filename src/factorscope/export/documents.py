@@ -1,5 +1,6 @@
 """Tables in APA style: as Excel, and the choice of format."""
 
+import re
 from collections.abc import Callable, Iterable
 from os import PathLike
 from pathlib import Path
@@ -15,6 +16,8 @@ from factorscope.export.findings import Finding
 from factorscope.export.paged import latex, word
 from factorscope.export.tables import ApaTable
 
+_NOT_IN_SHEET_NAMES = re.compile(r"[\\*?:/\[\]']")
+
 
 def _excel(tables: list[ApaTable]) -> bytes:
     from openpyxl import Workbook
@@ -24,7 +27,7 @@ def _excel(tables: list[ApaTable]) -> bytes:
     book, rule = Workbook(), Side("thin")
     book.remove(book.active)
     for number, table in enumerate(tables, 1):
-        sheet = book.create_sheet(f"{number} {table.title}"[:31])
+        sheet = book.create_sheet(_NOT_IN_SHEET_NAMES.sub(" ", f"{number} {table.title}")[:31])
         sheet.sheet_view.showGridLines = False
         last = 3 + len(table.columns[0].values)
         _put(sheet, 1, 1, f"Table {number}").font = Font(bold=True)

@@ -54,9 +54,14 @@ def missing_answers(fit: Cfa) -> list[str]:
             " (Arbuckle, 1996)."
         )
     if dropped := len(source.responses) - fit.n_obs:
-        how = "" if fit.has_holes or fit.groups else " (listwise deletion)"
+        if fit.groups:
+            why = "no group or missing values"
+        elif fit.has_holes:
+            why = "missing values"
+        else:
+            why = "missing values (listwise deletion)"
         sentences.append(
-            f"Leaving out {plural(dropped, 'row')} with missing values{how} left N = {fit.n_obs:,}."
+            f"Leaving out {plural(dropped, 'row')} with {why} left N = {fit.n_obs:,}."
         )
     return sentences
 
