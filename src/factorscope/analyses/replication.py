@@ -1,9 +1,8 @@
 """Which factors come back in independent halves of the data (Everett 1983)."""
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from itertools import combinations
 from typing import ClassVar
 
 import numpy as np
@@ -17,6 +16,7 @@ from factorscope.analyses.options import (
     Missing,
 )
 from factorscope.analyses.preparation import MIN_ROWS, SampleSpec
+from factorscope.analyses.replication_groups import Groups, groups_of
 from factorscope.analyses.result import Result
 from factorscope.analyses.spec import Computer, Spec, Steps
 from factorscope.core.exploratory.hierarchy import compare_halves, level_columns
@@ -31,40 +31,14 @@ from factorscope.errors import (
     FactorscopeWarning,
     check_share,
     check_whole,
-    listing,
     plural,
     warn_all,
 )
 from factorscope.execution.replicates import Replicates, check_resampling, failure_caution
 from factorscope.text import decimal, spans
 
-MOST_GROUPS = 12
 _SUPPORT_DRAWS = 1000
 _CLEAR = 0.9  # A floor with less support than this is a close call.
-
-
-@dataclass(frozen=True, eq=False)
-class Groups:
-    """Groups of rows, each pair of which takes the place of two random halves."""
-
-    name: str
-    labels: list[Hashable]
-    weights: Array
-
-    def __str__(self) -> str:
-        sizes = zip(self.labels, self.weights.sum(axis=1), strict=True)
-        *others, last = [f"{label} (n = {n:,.0f})" for label, n in sizes]
-        if len(others) == 1:
-            return f"{self.name} {others[0]} against {last}"
-        return f"every pair of {self.name} {', '.join(others)} and {last}"
-
-    @property
-    def pairs(self) -> list[tuple[int, int]]:
-        return list(combinations(range(len(self.labels)), 2))
-
-    @property
-    def pair_names(self) -> list[str]:
-        return [f"{self.labels[a]} and {self.labels[b]}" for a, b in self.pairs]
 
 
 @dataclass(frozen=True)
@@ -93,7 +67,7 @@ class ComparabilitySpec(Spec["Comparability"]):
         if self.by is None:
             groups, count, splits = None, self.n_splits, self._random_splits(computer)
         else:
-            groups = _groups(hierarchy, self.by)
+            groups = groups_of(hierarchy, self.by)
             count, splits = len(groups.pairs), _split_replicates(hierarchy, self.seed, groups)
         for share, draws in computer.draw(splits, count, "Splits"):
             if groups and len(draws) < count:
@@ -321,19 +295,6 @@ class Comparability(Result):
 
     def _table(self) -> pd.DataFrame:
         return self.summary
-
-
-def _groups(hierarchy: Hierarchy, name: str) -> Groups:
-    """Split the rows by a variable's values; rows without a value join no group."""
-    hierarchy.sample.need_rows("Comparability")
-    column = hierarchy.sample.column("by", name)
-    codes, labels = pd.factorize(column.convert_dtypes(), sort=True)  # Group 2, not 2.0.
-    if not 2 <= len(labels) <= MOST_GROUPS:
-        raise DataError(
-            f"by needs 2 to {MOST_GROUPS} groups, but {name} has {len(labels)}: {listing(labels)}. "
-            "Recode it, or choose another column."
-        )
-    return Groups(name, labels.tolist(), 1.0 * (codes == np.arange(len(labels))[:, None]))
 
 
 def _split_replicates(hierarchy: Hierarchy, seed: int, groups: Groups | None) -> Replicates:
