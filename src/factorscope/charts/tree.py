@@ -1,8 +1,9 @@
 """The hierarchy as a tree of factors."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from math import isfinite
 from textwrap import wrap
 
 import numpy as np
@@ -12,14 +13,16 @@ from factorscope.analyses.hierarchy import Hierarchy
 from factorscope.analyses.pruning import Pruning
 from factorscope.charts.figure import Figure, Records
 from factorscope.charts.theme import CHARACTER_WIDTH
+from factorscope.charts.tree_colours import colour_key, shades
 from factorscope.charts.tree_layout import label_spots, place
 from factorscope.charts.tree_marks import tree_template
 from factorscope.core.linalg import Array
-from factorscope.errors import check_share, check_whole, plural
+from factorscope.errors import DataError, check_share, check_whole, listing, plural
 from factorscope.text import decimal, distinct_labels, text_width
 
 _LEFT = 78  # Room for the level captions.
 _ROOM = (510, 306)  # The width and height that the factors have beside the factor card.
+_WITH_VALUE = 70  # The least width of a box that has a correlation after its id.
 _LABEL_FROM = 0.2  # Weaker edges are too many to label; their tooltip gives the value.
 
 
@@ -50,11 +53,18 @@ def tree_figure(
     weak: Collection[str] = (),
     intervals: EdgeIntervals | None = None,
     selected: str | None = None,
+    colour_by: Mapping[str, float] | None = None,
+    colour_title: str = "",
 ) -> Figure:
-    """Draw levels `k_min` and deeper, with edges of at least `cut` and `weak` factors marked."""
+    """Draw levels `k_min` and deeper, with edges of at least `cut` and `weak` factors marked.
+
+    `colour_by` gives factor ids a correlation, which shades their boxes; `colour_title` heads its
+    legend.
+    """
     check_share("cut", cut)
     check_whole("k_min", k_min, 1, hierarchy.k_max)
     tree, ids = hierarchy.tree, hierarchy.factors
+    values = _colour_values(colour_by, ids)
     kept = np.ones(len(ids), dtype=bool) if pruning is None else pruning.is_kept
     reduced = pruning if hide_pruned else None
     shown = tree.level >= k_min
@@ -70,11 +80,18 @@ def tree_figure(
     names = _name_lines([hierarchy.names.get(factor, "") for factor in ids])
     lines = {j: names[j] or top_items[j] for j in parent}
     grid = _grid(list(lines.values()), routes, list(range(k_min, hierarchy.k_max + 1)))
+    if values:
+        extra = max(_WITH_VALUE - grid.width, 0)
+        grid = replace(grid, width=grid.width + extra, pitch=max(grid.pitch, _WITH_VALUE + 6))
     if intervals is not None:
         grid = replace(grid, drop=64)
     shares = tree.shares
     unmatched = [] if pruning is None else pruning.unmatched.index.tolist()
     tags = [f"{factor}*" if factor in unmatched else factor for factor in ids]
+    for j, factor in enumerate(ids):
+        if factor in values:
+            tags[j] += " " + decimal(values[factor]).replace("-", "−")
+    shade = shades(values)
     nodes: Records = [
         {
             "pick": ids[j],
@@ -83,6 +100,7 @@ def tree_figure(
             "variance": f"{shares[j]:.1%}",
             "status": "kept" if kept[j] else "pruned",
             "weak": ids[j] in weak,
+            "shade": shade.get(ids[j]),
             **_box(grid.x(routes[j][-1]), grid.y(tree.level[j]), grid.width, grid.height),
         }
         for j in parent
@@ -100,6 +118,9 @@ def tree_figure(
     width = max([430, *(node["right"] + 6 for node in nodes), *(edge["x2"] + 14 for edge in edges)])
     key = _key(nodes, intervals, grid.y(grid.rows[-1]) + grid.height / 2 + 24)
     bottom = key["caption"][0]["y"] + (22 if intervals else 8)
+    if values:
+        key["key"] += colour_key(values, colour_title, bottom + 10, width)
+        bottom += 38
     key["footnote"] = [
         {"x": 0, "y": bottom + 6 + 14 * i, "text": line}
         for i, line in enumerate(_footnote(pruning, k_min, hide_pruned, width))
@@ -110,6 +131,14 @@ def tree_figure(
         {"cut": cut, "selected": selected or ""},
         (width, bottom + 14 * len(key["footnote"])),
     )
+
+
+def _colour_values(colour_by: Mapping[str, float] | None, ids: list[str]) -> dict[str, float]:
+    """Return the correlations that are defined, by factor id."""
+    given = {} if colour_by is None else dict(colour_by)
+    if unknown := [str(factor) for factor in given if factor not in ids]:
+        raise DataError(f"colour_by names {listing(unknown)}; use factor ids such as {ids[0]}.")
+    return {factor: float(value) for factor, value in given.items() if isfinite(value)}
 
 
 def _footnote(pruning: Pruning | None, k_min: int, hidden: bool, width: float) -> list[str]:

@@ -17,10 +17,18 @@ def tree_template() -> VegaLite:
     box: VegaLite = {
         "cornerRadius": 4,
         "fill": expr(f"{chosen} ? '{BLUE}' : {pruned} ? '{GREY}' : paper"),
-        "fillOpacity": expr(f"{chosen} ? 0.25 : {pruned} ? 0.15 : 1"),
+        # A shaded box is left clear, since the shade lies behind it.
+        "fillOpacity": expr(f"isValid(datum.shade) ? 0 : {chosen} ? 0.25 : {pruned} ? 0.15 : 1"),
         "stroke": expr(f"{chosen} ? '{BLUE}' : {pruned} ? '{GREY}' : ink"),
         "strokeWidth": expr(f"{chosen} ? 2.5 : 1"),
         "strokeDash": expr(f"{pruned} ? [3, 2] : [1, 0]"),
+    }
+    shaded = where("isValid(datum.shade)")
+    tint: VegaLite = {
+        "cornerRadius": 4,
+        "fill": expr(f"datum.shade < 0 ? '{RED}' : '{BLUE}'"),
+        "fillOpacity": expr("0.6 * abs(datum.shade)"),
+        "aria": False,
     }
     flag: VegaLite = {"shape": "triangle-up", "size": 110, "fill": AMBER, "opacity": 1}
     flag |= {"stroke": INK, "strokeWidth": 0.7}
@@ -43,12 +51,14 @@ def tree_template() -> VegaLite:
         marks("labels", "rect", corners, strong, unsure, name="straddle", **frame),
         marks("labels", "text", lines, strong, name="label", fontSize=10, **centred),
         marks("key", "rect", corners, unsure, **frame),
+        marks("nodes", "rect", corners, shaded, name="shade", **tint),
         marks("nodes", "rect", corners | about, name="node", cursor="pointer", **box),
         marks("nodes", "text", lines | about, cursor="pointer", opacity=dimmed, **centred),
         marks("nodes", "point", at("right", "top"), weak, name="weak", **flag),
         marks("levels", "text", lines, align="left", opacity=0.75, **centred),
         marks("key", "rule", at("left", "y", "x2", "y2"), where("datum.r"), **line),
         marks("key", "rect", corners, where("datum.status"), **box),
+        marks("key", "rect", corners, shaded, stroke=GREY, strokeWidth=0.5, **tint),
         marks("key", "point", at(), weak, **flag),
         marks("key", "text", at("right", text="text"), align="left", dx=5),
         marks(
