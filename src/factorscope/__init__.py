@@ -17,6 +17,8 @@ from factorscope.analyses.replication import Comparability, comparability
 from factorscope.analyses.retention import Retention
 from factorscope.analyses.retention_fit import suggest_k
 from factorscope.analyses.retention_profile import ComparisonProfile, comparison_data
+from factorscope.analyses.scale_keys import Proposal, propose_keys
+from factorscope.analyses.scales import Scales, scales
 from factorscope.analyses.schmid_leiman import SchmidLeiman
 from factorscope.analyses.stability import Stability
 from factorscope.analyses.stability_fit import score_stability
@@ -64,8 +66,10 @@ __all__ = [
     "Item",
     "ItemCheck",
     "Pefa",
+    "Proposal",
     "Pruning",
     "Retention",
+    "Scales",
     "SchmidLeiman",
     "Stability",
     "Vbfa",
@@ -83,6 +87,7 @@ __all__ = [
     "invariance",
     "pefa",
     "playground",
+    "propose_keys",
     "q_from_anchors",
     "q_from_loadings",
     "q_from_scores",
@@ -92,6 +97,7 @@ __all__ = [
     "read_embeddings",
     "recode",
     "rotation_explorer",
+    "scales",
     "score_stability",
     "simulate",
     "suggest_k",
