@@ -22,6 +22,7 @@ from factorscope.analyses.scales import Scales, scales
 from factorscope.analyses.schmid_leiman import SchmidLeiman
 from factorscope.analyses.stability import Stability
 from factorscope.analyses.stability_fit import score_stability
+from factorscope.analyses.validation import Validation, validate
 from factorscope.analyses.vbfa import Vbfa
 from factorscope.analyses.vbfa_fit import vbfa
 from factorscope.data import datasets
@@ -72,6 +73,7 @@ __all__ = [
     "Scales",
     "SchmidLeiman",
     "Stability",
+    "Validation",
     "Vbfa",
     "ackwards",
     "cfa",
@@ -101,6 +103,7 @@ __all__ = [
     "score_stability",
     "simulate",
     "suggest_k",
+    "validate",
     "vbfa",
 ]
 
