@@ -24,6 +24,8 @@ MAKERS = {
     "invariance": lambda data: fs.invariance(
         data, "N =~ N1 + N2 + N3; C =~ C1 + C2 + C4", by=[0, 1] * 1400
     ),
+    "scales": lambda data: fs.scales(data, fs.efa(data, 3), n_boot=20),
+    "validation": lambda data: fs.validate(fs.ackwards(data, 3), ["age", "gender"], n_folds=3),
 }
 
 

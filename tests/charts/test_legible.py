@@ -92,6 +92,23 @@ class Study:
         models = {self.factor.format(k): fs.efa(self.data, k, method="ml") for k in (1, 2, 3)}
         return fs.compare(**models)
 
+    @cache  # noqa: B019
+    def scales(self):
+        groups = np.array_split(self.data.columns, self.k)
+        keys = {self.factor.format(j): list(items) for j, items in enumerate(groups)}
+        return fs.scales(self.data, keys, n_boot=20)
+
+    @cache  # noqa: B019
+    def validation(self, of="hierarchy"):
+        noise = np.random.default_rng(0).normal(size=(len(self.data), self.k))
+        outcomes = pd.DataFrame(noise, self.data.index).add(self.data.mean(axis=1), axis=0)
+        outcomes = outcomes.rename(columns=self.factor.format)
+        return fs.validate(getattr(self, of)(), outcomes, n_folds=3)
+
+    def coloured(self):
+        outcome, r = next(self.validation().correlations.items())
+        return self.hierarchy().prune()._figure(colour_by=(-r).to_dict(), colour_title=outcome)
+
 
 VIEWS = {
     "items": lambda s: fs.check_items(s.data)._figure(),
@@ -112,6 +129,13 @@ VIEWS = {
     "ranks": lambda s: s.stability()._figure(view="ranks"),
     "ordering": lambda s: s.stability()._figure(view="ordering"),
     "rho": lambda s: s.stability()._figure(view="rho"),
+    "reliability": lambda s: s.scales()._figure(),
+    "scale items": lambda s: s.scales()._figure(view="items"),
+    "scale correlations": lambda s: s.scales()._figure(view="correlations"),
+    "outcomes": lambda s: s.validation()._figure(),
+    "r squared": lambda s: s.validation()._figure(view="r_squared"),
+    "r squared of scales": lambda s: s.validation("scales")._figure(view="r_squared"),
+    "coloured tree": Study.coloured,
     "plane": lambda s: plane_figure(fs.efa(s.data, 2, rotation="none").loadings, 35),
 }
 STUDIES = {name: (name, 3, 4) for name in NAMES} | {"10 levels, 70 items": ("long", 10, 7)}

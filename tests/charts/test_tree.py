@@ -31,3 +31,14 @@ def test_the_reduced_tree_draws_the_reduced_edges(bfi):
     assert [node["pick"] for node in data["nodes"]] == pruned.kept
     drawn = {(edge["source"], edge["target"]) for edge in data["edges"]}
     assert drawn == set(zip(pruned.edges["source"], pruned.edges["target"], strict=True))
+
+
+def test_colours_follow_the_values_and_the_legend_gives_their_scale(bfi):
+    values = {"m1f1": 0.5, "m2f1": -0.25, "m2f2": np.nan}
+    data = fs.ackwards(bfi, 2)._figure(colour_by=values, colour_title="r with age").data
+    shown = [(node["shade"], node["lines"][-1]) for node in data["nodes"]]
+    assert shown == [(1, "m1f1 .50"), (-0.5, "m2f1 −.25"), (None, "m2f2")]
+    legend = {entry["text"]: entry.get("shade") for entry in data["key"]}
+    assert (legend[".50"], legend["−.25"], legend["r with age"]) == (1, -0.5, None)
+    with pytest.raises(fs.DataError, match="colour_by names F1"):
+        fs.ackwards(bfi, 2)._figure(colour_by={"F1": 0.2})

@@ -19,6 +19,7 @@ DATA = fs.datasets.holzinger()
 TABLE = DATA.responses
 MODEL = "visual =~ x1 + x2 + x3; textual =~ x4 + x5 + x6; speed =~ x7 + x8 + x9"
 Q = fs.q_from_anchors(list(TABLE), {"a": ["x1", "x2"], "b": ["x4", "x5"], "c": ["x7", "x8"]})
+KEYS = {"it's": ["x1", "x2", "x3"], "slow": ["-x7", "-x8", "-x9"], "pair": ["x4", "x5"]}
 CASES = {
     "items": lambda: Finding(fs.check_items(DATA, cor="spearman")),
     "retention": lambda: Finding(fs.suggest_k(DATA, 4, criteria=["pa_pc", "map"], n_iter=40)),
@@ -43,6 +44,11 @@ CASES = {
     "invariance": lambda: Finding(
         fs.invariance(DATA, MODEL, by="school", free=["x3~1", "x7~1"]), {"view": "means"}
     ),
+    "scales": lambda: Finding(fs.scales(DATA, KEYS, n_boot=20, seed=3), {"view": "items"}),
+    "validation": lambda: Finding(
+        fs.validate(fs.ackwards(DATA, 3, labels={"m2f1": "It's"}).prune(), "school", n_folds=4),
+        {"view": "r_squared"},
+    ),
 }
 
 
@@ -64,7 +70,9 @@ def rerun(monkeypatch, tmp_path):
         monkeypatch.setattr(sys, "argv", ["analysis.py", *paths])
         monkeypatch.setattr(Result, "save_figure", lambda r, path, **view: r._figure(**view))
         monkeypatch.setattr(Result, "save_tables", lambda r, path, **v: saved.append(Finding(r, v)))
-        exec(script(Findings(finding.result.spec.sample.data, (finding,))), {})
+        spec = finding.result.spec
+        data = spec.data if hasattr(spec, "data") else spec.sample.data
+        exec(script(Findings(data, (finding,))), {})
         return saved
 
     return run
@@ -75,6 +83,13 @@ def test_a_wlsmv_fit_to_a_target_is_rerun(rerun):
     target = answers.T.assign(C=[1] * 5 + [0] * 5, N=[0] * 5 + [None] * 5)[["C", "N"]]
     finding = Finding(fs.efa(answers, 2, method="wlsmv", target=target), {"se": True})
     assert printed(rerun(finding, answers, index=False)) == printed([finding])
+
+
+def test_scales_and_a_table_of_outcomes_are_rerun(rerun):
+    outcomes = TABLE[["x6"]].rename(columns={"x6": "p"})
+    table = TABLE.drop(columns="x6")
+    finding = Finding(fs.validate(fs.scales(table, KEYS, n_boot=20), outcomes, n_folds=3))
+    assert printed(rerun(finding, table.join(outcomes))) == printed([finding])
 
 
 def test_every_section_has_a_case():

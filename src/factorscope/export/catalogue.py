@@ -19,9 +19,11 @@ from factorscope.export.sections import (
     pruning,
     replication,
     retention,
+    scales,
     schmid_leiman,
     stability,
     sweep,
+    validation,
 )
 from factorscope.export.sections.section import Section
 from factorscope.export.tables import ApaTable
@@ -42,6 +44,8 @@ SECTIONS: tuple[Section[Any], ...] = (
     confirmatory.SECTION,
     comparison.SECTION,
     invariance.SECTION,
+    scales.SECTION,
+    validation.SECTION,
 )
 
 

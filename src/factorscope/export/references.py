@@ -27,9 +27,17 @@ REFERENCES = {
         "Chen, F. F. (2007). Sensitivity of goodness of fit indexes to lack of measurement"
         " invariance. Structural Equation Modeling, 14(3), 464–504."
     ),
+    "Cronbach, 1951": (
+        "Cronbach, L. J. (1951). Coefficient alpha and the internal structure of tests."
+        " Psychometrika, 16(3), 297–334."
+    ),
     "Everett, 1983": (
         "Everett, J. E. (1983). Factor comparability as a means of determining the number of"
         " factors and their rotation. Multivariate Behavioral Research, 18(2), 197–218."
+    ),
+    "Feldt, 1965": (
+        "Feldt, L. S. (1965). The approximate sampling distribution of Kuder-Richardson"
+        " reliability coefficient twenty. Psychometrika, 30(3), 357–370."
     ),
     "Forbes, 2023": (
         "Forbes, M. K. (2023). Improving hierarchical models of individual differences: An"
@@ -51,6 +59,7 @@ REFERENCES = {
         "Jin, Y., & Chen, J. (2025). Regularized variational approximation for partially"
         " confirmatory factor analysis. Structural Equation Modeling."
     ),
+    "McDonald, 1999": ("McDonald, R. P. (1999). Test theory: A unified treatment. Erlbaum."),
     "Muthén, 1984": (
         "Muthén, B. (1984). A general structural equation model with dichotomous, ordered"
         " categorical, and continuous latent variable indicators. Psychometrika, 49(1), 115–132."
@@ -87,6 +96,14 @@ REFERENCES = {
     "Savalei, 2021": (
         "Savalei, V. (2021). Improving fit indices in structural equation modeling with"
         " categorical data. Multivariate Behavioral Research, 56(3), 390–407."
+    ),
+    "Spearman, 1904": (
+        "Spearman, C. (1904). The proof and measurement of association between two things. The"
+        " American Journal of Psychology, 15(1), 72–101."
+    ),
+    "Stone, 1974": (
+        "Stone, M. (1974). Cross-validatory choice and assessment of statistical predictions."
+        " Journal of the Royal Statistical Society: Series B, 36(2), 111–133."
     ),
     "Velicer, 1976": (
         "Velicer, W. F. (1976). Determining the number of components from the matrix of partial"
