@@ -1,6 +1,6 @@
 """Split-half coefficients, the weakest factor of each level and the floor."""
 
-from factorscope.analyses.replication import MOST_GROUPS
+from factorscope.analyses.replication_groups import MOST_GROUPS
 from factorscope.charts.figure import Figure
 from factorscope.charts.replication import replication_figure
 from factorscope.workbench.panels.panel import Panel
