@@ -46,7 +46,7 @@ class Fitted(Protocol):
         """
 
     def difference(self, general: Self) -> float:
-        """Return the estimator's difference statistic against a model that this one is nested in."""
+        """Return the estimator's difference statistic against a model that nests this one."""
 
 
 @dataclass(frozen=True)

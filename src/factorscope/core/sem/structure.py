@@ -1,8 +1,8 @@
 """A model in numbers: per group, its cells, intercepts and thresholds, and their parameters.
 
-Each group numbers its own parameters from 0: those of its cells, then of its intercepts, then of its
-thresholds. `Structure.places` says which of the model's parameters each is, so that parameters held
-equal across groups are one. A group's objective then needs to know nothing of the others.
+Each group numbers its own parameters from 0: those of its cells, then of its intercepts, then of
+its thresholds. `Structure.places` says which of the model's parameters each is, so that parameters
+held equal across groups are one. A group's objective then needs to know nothing of the others.
 """
 
 from dataclasses import dataclass
