@@ -17,5 +17,5 @@ plugins:
             heading_level: 3
 nav:
   - Quick start: index.md
-  - Guides: [workbench.md, data.md, exploring.md, hierarchies.md, subjects.md, designs.md, models.md, groups.md, exporting.md, teaching.md]
+  - Guides: [workbench.md, data.md, exploring.md, hierarchies.md, scales.md, outcomes.md, subjects.md, designs.md, models.md, groups.md, exporting.md, teaching.md]
   - Reference: [methods.md, from-r.md, performance.md, api.md, architecture.md]

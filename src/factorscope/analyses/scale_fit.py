@@ -65,7 +65,8 @@ class ScaleFit:
     @cached_property
     def if_dropped(self) -> tuple[Array, Array]:
         """Alpha and omega without each item in turn, on the same rows."""
-        alphas, omegas = [], []
+        alphas: list[float] = []
+        omegas: list[float] = []
         rests = reliability.all_but_one(len(self.items))
         for some in np.array_split(rests, 1 + len(rests) ** 3 // 2**22):  # Bounds the memory.
             cells = some[:, :, None], some[:, None]

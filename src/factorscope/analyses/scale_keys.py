@@ -13,7 +13,6 @@ from factorscope.analyses.efa import Efa
 from factorscope.analyses.hierarchy import Hierarchy
 from factorscope.analyses.scale_key_files import key_rows
 from factorscope.data.dataset import Dataset, numeric_frame
-from factorscope.data.source import Source
 from factorscope.errors import DataError, check_share, listing, suggestion
 
 Pairs: TypeAlias = tuple[tuple[str, int], ...]  # A scale's items, each with 1 or -1.
@@ -117,10 +116,15 @@ def as_dict(keys: Keys) -> dict[str, list[str]]:
     return {scale: [signed(item, sign) for item, sign in pairs] for scale, pairs in keys}
 
 
-def reversed_items(data: Source) -> set[str]:
+def reversed_items(data: object) -> set[str]:
     """Return the items that the data hold in reversed form."""
     known = data.known_items if isinstance(data, Dataset) else ()
     return {item.name for item in known if item.is_reversed}
+
+
+def records_reversals(data: object) -> bool:
+    """Say whether data can tell which items were reversed, as a plain table cannot."""
+    return isinstance(data, Dataset) and bool(data.known_items or data.origin)
 
 
 def as_keys(keys: KeysLike, data: Dataset, level: int | None = None) -> Keys:
@@ -128,6 +132,8 @@ def as_keys(keys: KeysLike, data: Dataset, level: int | None = None) -> Keys:
     if isinstance(keys, Fit):
         source = keys.sample.source
         proposed = _parsed(propose_keys(keys, level=level).keys, source.labels)
+        if not (records_reversals(source) and records_reversals(data)):
+            return proposed
         differ = reversed_items(source) ^ reversed_items(data)
         return tuple(
             (scale, tuple((item, -sign if item in differ else sign) for item, sign in pairs))

@@ -5,7 +5,7 @@ import pandas as pd
 
 from factorscope.analyses.preparation import refuse_stray_codes
 from factorscope.analyses.scale_fit import keyed, mean_scores
-from factorscope.analyses.scale_keys import Keys, Pairs, reversed_items
+from factorscope.analyses.scale_keys import Keys, Pairs, records_reversals, reversed_items
 from factorscope.analyses.scoring import new_responses
 from factorscope.core.linalg import Array
 from factorscope.data.dataset import Dataset
@@ -67,13 +67,13 @@ class Scorer:
                 codes = is_code(frame, data.missing_codes, data.real_answers or ())
                 values = np.where(codes & self._may_be_code(values), np.nan, values)
             refuse_stray_codes(values, self.items.tolist())
-        if isinstance(new, Dataset) and new.known_items:
-            differ = self.items.isin(reversed_items(data) ^ reversed_items(new))
+        differ = self.items.isin(reversed_items(data) ^ reversed_items(new))
+        if records_reversals(data) and records_reversals(new):
             values = keyed(values, np.where(differ, -1, 1), self._limits)
-        elif turned := [item for item in self.items if item in reversed_items(data)]:
+        elif differ.any():
             cautions.append(
-                f"The scales' data have {listing(turned)} reversed, and this table is taken to be "
-                "coded alike. If it holds the original answers, open it with fs.read."
+                f"Only one of the two tables records {listing(self.items[differ])} as reversed. "
+                "They are taken to be coded alike; if not, reverse those items with fs.recode."
             )
         if (outside := self._is_outside(values).any(axis=0) & self._is_rating).any():
             cautions.append(

@@ -142,7 +142,7 @@ class Scales(Result):
 
     @cached_copy
     def summary(self) -> pd.DataFrame:
-        """Per scale: alpha and omega with 95% intervals, and the shares at `floor` and `ceiling`."""
+        """Per scale: alpha and omega with 95% intervals, and `floor` and `ceiling` shares."""
         omega_limits = np.full((2, len(self._names)), np.nan)
         if self.n_boot:
             omega_limits = quantiles(self.draws.T, (1 - CONF) / 2, (1 + CONF) / 2)
@@ -251,8 +251,7 @@ class Scales(Result):
             )
             found.append(FactorscopeWarning(text))
         for scale, fit in self._scales:
-            twice = [item for item, sign in keys[scale] if sign < 0 and item in is_reversed]
-            if twice and scale in self.opposing:
+            if twice := [item for item, sign in keys[scale] if sign < 0 and item in is_reversed]:
                 text = f"The data already have {listing(twice)} reversed, and {scale} undoes that."
                 found.append(FactorscopeWarning(text))
             if self.scorer.mixes_ranges(keys[scale]):
