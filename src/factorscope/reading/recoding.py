@@ -161,7 +161,7 @@ def _reordered(data: Dataset, scale: ScaleLike) -> Dataset:
 
 def _orders(blocks: list[Block], scale: ScaleLike) -> dict[int, tuple[str, ...]]:
     """Return the order that `scale` gives, by each block's place."""
-    orders = {}
+    orders: dict[int, tuple[str, ...]] = {}
     worded = {j: block for j, block in enumerate(blocks) if block.words}
     for name, order in scale.items() if isinstance(scale, Mapping) else [(None, scale)]:
         words = tuple(word.strip() for word in order)

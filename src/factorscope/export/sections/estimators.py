@@ -60,9 +60,7 @@ def missing_answers(fit: Cfa) -> list[str]:
             why = "missing values"
         else:
             why = "missing values (listwise deletion)"
-        sentences.append(
-            f"Leaving out {plural(dropped, 'row')} with {why} left N = {fit.n_obs:,}."
-        )
+        sentences.append(f"Leaving out {plural(dropped, 'row')} with {why} left N = {fit.n_obs:,}.")
     return sentences
 
 
