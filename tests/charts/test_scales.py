@@ -30,6 +30,7 @@ def test_corrected_correlations_lie_above_the_diagonal(fitted):
 def test_each_cell_picks_its_outcome(fitted):
     result = fitted("validation")
     cells = pd.DataFrame(result._figure().data["cells"])
+    cells["factor"] = cells["factor"].str.split().str[0]
     shown = cells.pivot(index="factor", columns="pick", values="text")
     expected = result.correlations.map(lambda r: decimal(r).replace("-", "−"))
     assert shown.to_dict() == expected.to_dict()

@@ -44,7 +44,7 @@ def tree_template() -> VegaLite:
     )
     unsure = where("datum.straddles")
     frame: VegaLite = {"fill": AMBER, "fillOpacity": 0.25, "stroke": AMBER, "cornerRadius": 3}
-    dimmed = expr(f"{pruned} ? 0.62 : 1")
+    dimmed = expr(f"{pruned} && !isValid(datum.shade) ? 0.62 : 1")
     layers = [
         marks("edges", "rule", edge, strong, name="edge", **line),
         marks("labels", "rect", corners, strong, fill=PAPER, opacity=0.9, aria=False),

@@ -8,10 +8,11 @@ import numpy as np
 from factorscope.analyses.validation_result import Validation
 from factorscope.charts.figure import Figure, Records
 from factorscope.charts.grammar import VegaLite, at, expr, marks, tooltip, where
-from factorscope.charts.theme import BLUE, CHARACTER_WIDTH, GREY, INK, RED
+from factorscope.charts.placed_text import coefficient, room_for, text_at
+from factorscope.charts.theme import BLUE, GREY, INK, RED
 from factorscope.charts.tree_colours import reach
 from factorscope.errors import check_choice
-from factorscope.text import decimal, distinct_labels, text_width
+from factorscope.text import distinct_labels
 
 _CHOSEN = "datum.pick === selected"
 _ROW, _CELL = 17, 38  # Of the heatmap, in pixels.
@@ -36,16 +37,20 @@ def factor_titles(result: Validation) -> dict[str, str]:
     return {key: f"{key} {names[key]}" if key in names else key for key in result.factors}
 
 
-def _number(value: float, digits: int = 2) -> str:
-    return decimal(value, digits).replace("-", "−")
-
-
-def _room(texts: list[str]) -> float:
-    return round(max(map(text_width, texts)) * CHARACTER_WIDTH) + 8
-
-
-def _text(x: float, y: float, text: str, align: str = "left", **more: object) -> Records:
-    return [{"x": x, "y": y, "text": text, "align": align, **more}]
+def _top_item_titles(result: Validation) -> dict[str, str]:
+    """Follow the id of each unnamed factor of a hierarchy with its two largest items."""
+    hierarchy = result.hierarchy
+    if hierarchy is None:
+        return {}
+    items = distinct_labels(hierarchy.sample.items, 10)
+    unnamed = [factor for factor in result.factors if factor not in hierarchy.names]
+    titles = {}
+    for factor, j in zip(unnamed, hierarchy.positions(unnamed), strict=True):
+        loadings = hierarchy.tree.loadings[:, j]
+        top = np.argsort(-np.abs(loadings), kind="stable")[:2]
+        signed = [f"−{items[i]}" if loadings[i] < 0 else items[i] for i in top]
+        titles[factor] = f"{factor} ({' '.join(signed)})"
+    return titles
 
 
 def _texts() -> VegaLite:
@@ -66,12 +71,12 @@ def _lines() -> VegaLite:
 
 def _correlations(result: Validation, params: dict[str, str]) -> Figure:
     table = result.correlations
-    titles = factor_titles(result)
+    titles = factor_titles(result) | _top_item_titles(result)
     names = distinct_labels(titles.values(), 30)
     headings = distinct_labels(table.columns, 20)
-    is_flat = _room(headings) <= 70 and len(headings) <= 6
-    wide = max(_CELL, _room(headings)) if is_flat else _CELL
-    left, top = _room(names), 18 if is_flat else _room(headings)
+    is_flat = room_for(headings) <= 70 and len(headings) <= 6
+    wide = max(_CELL, room_for(headings)) if is_flat else _CELL
+    left, top = room_for(names), 18 if is_flat else room_for(headings)
     # A gap sets each level off from the one before.
     levels = np.zeros(len(table))
     if hierarchy := result.hierarchy:
@@ -83,13 +88,13 @@ def _correlations(result: Validation, params: dict[str, str]) -> Figure:
     texts: Records = []
     columns: Records = []
     for y, name in zip(ys, names, strict=True):
-        texts += _text(left - 6, y, name, "right")
+        texts += text_at(0, y, name)
     xs = {outcome: left + wide * (j + 0.5) for j, outcome in enumerate(table.columns)}
     for (outcome, x), heading in zip(xs.items(), headings, strict=True):
         if is_flat:
-            texts += _text(x, top - 9, heading, "center", pick=outcome)
+            texts += text_at(x, top - 9, heading, "center", pick=outcome)
         else:
-            texts += _text(x, top - 5, heading, angle=270, pick=outcome)
+            texts += text_at(x, top - 5, heading, angle=270, pick=outcome)
         columns.append({"pick": outcome, **_box(x, (top + bottom) / 2, wide, bottom - top + 1)})
     row = dict(zip(table.index, ys, strict=True))
     cells: Records = []
@@ -99,16 +104,16 @@ def _correlations(result: Validation, params: dict[str, str]) -> Figure:
             {
                 "pick": cell["outcome"],
                 "factor": titles[cell["factor"]],
-                "text": _number(r),
-                "interval": f"{_number(lo)} to {_number(hi)}",
+                "text": coefficient(r),
+                "interval": f"{coefficient(lo)} to {coefficient(hi)}",
                 "n": f"{cell['n']:,}",
                 "shade": round(r / full, 3) if isfinite(r) else 0,
                 "clear": bool(lo > 0 or hi < 0),
                 **_box(xs[cell["outcome"]], row[cell["factor"]], wide - 1, _ROW - 1),
             }
         )
-    texts += _text(0, bottom + 13, "Correlations of the scores with each outcome.")
-    texts += _text(0, bottom + 27, "Faint: the 95% interval includes zero.")
+    texts += text_at(0, bottom + 13, "Correlations of the scores with each outcome.")
+    texts += text_at(0, bottom + 27, "Faint: the 95% interval includes zero.")
     data = {"cells": cells, "columns": columns, "texts": texts}
     size = (max(left + wide * len(xs), 240), bottom + 35)
     return Figure(_correlations_template, data, params, size, canvas=len(cells) > 700)
@@ -141,7 +146,8 @@ def _ticks(values: np.ndarray) -> list[float]:
     low, high = np.fmin.reduce(values, initial=0), np.fmax.reduce(values, initial=0.1)
     steps = (0.02, 0.05, 0.1, 0.2, 0.5)
     step = next((s for s in steps if high - low <= 7 * s), ceil((high - low) / 6))
-    return [step * i for i in range(floor(low / step), ceil(high / step) + 1)]
+    first = floor(low / step + 0.05)  # A hair below a tick is not worth another.
+    return [step * i for i in range(first, ceil(high / step) + 1)]
 
 
 def _spread(wanted: list[float], gap: float, bottom: float) -> list[float]:
@@ -164,23 +170,23 @@ def _curves(result: Validation, params: dict[str, str]) -> Figure:
         return round(bottom - (bottom - top) * (value - ticks[0]) / (ticks[-1] - ticks[0]), 1)
 
     xs = np.linspace(left + 8, right - 8, len(table)).round(1).tolist()
-    texts = _text(0, 8, "Variance predicted in new people (R²)")
-    texts += _text((left + right) / 2, bottom + 26, "Number of factors", "center")
-    texts += _text(0, bottom + 44, "A large dot marks where more factors stop adding.")
+    texts = text_at(0, 8, "Variance predicted in new people (R²)")
+    texts += text_at((left + right) / 2, bottom + 26, "Number of factors", "center")
+    texts += text_at(0, bottom + 44, "Large dot: the fewest factors that do about as well as any.")
     if (best == 0).any():
-        texts += _text(0, bottom + 58, "An outcome without one is not clearly predicted.")
+        texts += text_at(0, bottom + 58, "No large dot: not clearly predicted at any level.")
     lines: Records = []
     for tick in ticks:
         lines.append({"x": left, "x2": right, "y": down(tick), "y2": down(tick)})
-        texts += _text(left - 5, down(tick), _number(tick), "right")
+        texts += text_at(left - 5, down(tick), coefficient(tick), "right")
     for x, level in zip(xs, table.index, strict=True):
-        texts += _text(x, bottom + 11, str(level), "center")
+        texts += text_at(x, bottom + 11, str(level), "center")
     points: Records = []
     pieces: Records = []
     ends: Records = []
     for outcome, name in zip(table.columns, names, strict=True):
         curve: Records = [
-            {"pick": outcome, "level": str(level), "text": _number(value, 3)}
+            {"pick": outcome, "level": str(level), "text": coefficient(value, 3)}
             | {"x": x, "y": down(value), "best": bool(level == best[outcome])}
             for x, (level, value) in zip(xs, table[outcome].items(), strict=True)
             if isfinite(value)
@@ -191,9 +197,11 @@ def _curves(result: Validation, params: dict[str, str]) -> Figure:
     if ends:
         for end, y in zip(ends, _spread([end["y"] for end in ends], 13, bottom), strict=True):
             lines.append({"x": end["x"], "y": end["y"], "x2": right + 14, "y2": y})
-            texts += _text(right + 17, y, end["name"], pick=end["pick"])
+            texts += text_at(right + 17, y, end["name"], pick=end["pick"])
     data = {"points": points, "pieces": pieces, "lines": lines, "texts": texts}
-    return Figure(_curves_template, data, params, (right + 17 + _room(names), bottom + 66))
+    return Figure(
+        _curves_template, data, params, (max(right + 17 + room_for(names), 300), bottom + 66)
+    )
 
 
 def _curves_template() -> VegaLite:
@@ -216,14 +224,16 @@ def _bars(result: Validation, params: dict[str, str]) -> Figure:
     values = result.r_squared.iloc[0]
     names = distinct_labels(values.index, 24)
     ticks = _ticks(values.to_numpy(float))
-    left = _room(names) + 44
+    left = room_for(names) + 44
     unit = 200 / (ticks[-1] - ticks[0])
     zero = left - unit * ticks[0]
-    texts = _text(0, 8, "Variance predicted in new people (R²)")
+    texts = text_at(0, 8, "Variance predicted in new people (R²)")
     bars: Records = []
     for i, (name, (outcome, value)) in enumerate(zip(names, values.items(), strict=True)):
         y = 32 + 20 * i
-        texts += _text(0, y, name, pick=outcome) + _text(left - 8, y, _number(value), "right")
+        texts += text_at(0, y, name, pick=outcome) + text_at(
+            left - 8, y, coefficient(value), "right"
+        )
         if isfinite(value):
             corners = {"x": zero, "x2": zero + unit * value, "y": y - 6, "y2": y + 6}
             bars.append({"pick": outcome, **corners})

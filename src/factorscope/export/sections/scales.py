@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from factorscope.analyses.scale_key_files import REVERSED
 from factorscope.analyses.scales import Scales, ScalesSpec
 from factorscope.charts.scales import both_correlations, scales_figure
 from factorscope.export.sections.section import Section, View
@@ -52,9 +53,12 @@ def _items(result: Scales) -> ApaTable:
         Column("ω if dropped", values["omega_if_dropped"], 2),
     ]
     note = (
-        "Statistics are of the answers after reversing. Item-rest r is an item's correlation with"
+        "Statistics are of the keyed answers. Item-rest r is an item's correlation with"
         " the sum of the scale's other items."
     )
+    key = result.key_table
+    if recoded := key.loc[key[REVERSED] == "yes", "item"].unique().tolist():
+        note += f" Already reversed in the data, before this key: {', '.join(recoded)}."
     return ApaTable("Scoring Key and Item Statistics", columns, note)
 
 
