@@ -53,6 +53,9 @@ OPTIONS = {
     "estimator": ["mlm", None, "mlr"],
     "efa_method": [None, "ml"],
     "freed": [["x3~1"], []],
+    "scale_keys": [{"a": ["x1", "x2", "-x3"], "b": ["x7", "x8", "x9"]}, None],
+    "predictors": ["scales", "hierarchy", "efa", "pruning"],
+    "outcome": ["school", None],
 }
 
 
@@ -83,13 +86,14 @@ def rerun(text, folder):
 @given(st.fixed_dictionaries({name: st.sampled_from(some) for name, some in OPTIONS.items()}))
 def test_screen_tables_script_and_settings_agree(tmp_path_factory, chosen):
     small = {"n_splits": 10, "n_iter": 20, "n_boot": 20, "sweep_range": (2, 3)}
+    small |= {"omega_boot": 20, "n_folds": 3}
     switched_on = {"bootstrap": True, "sweep": True, "q": TARGET, "models": {"m": MODEL, "e": 2}}
-    switched_on |= {"group_by": "school", "group_model": "m"}
+    switched_on |= {"group_by": "school", "group_model": "m", "outcomes": ["school"]}
     wb = fs.explore(PUPILS, **chosen, **small, **switched_on)
-    findings = wb.findings("Subjects")
+    findings = wb.findings("Scales", "Subjects")
     found = {type(finding.result): finding for finding in findings.found}
     has_edges = wb.k_range[1] > 1
-    assert (len(found), findings.omitted) == (11 if has_edges else 10, ())
+    assert (len(found), findings.omitted) == (13 if has_edges else 12, ())
 
     # What the panels read, under the view options that were chosen.
     tree = {"cut": wb.edge_cut, "k_min": wb.k_range[0]}
@@ -105,6 +109,8 @@ def test_screen_tables_script_and_settings_agree(tmp_path_factory, chosen):
         Finding(wb.pefa),
         Finding(wb.comparison),
         Finding(wb.invariance),
+        Finding(wb.scales),
+        Finding(wb.validation),
         Finding(wb.stability, {"top": wb.top_share, "factor": wb.subject_factor}),
     ]
     if not has_edges:
@@ -125,7 +131,7 @@ def test_screen_tables_script_and_settings_agree(tmp_path_factory, chosen):
 
     reloaded = Session(PUPILS)
     reloaded.load_settings(wb.settings_json())
-    assert render_tables(reloaded.findings("Subjects").found, "tex").decode() == tables
+    assert render_tables(reloaded.findings("Scales", "Subjects").found, "tex").decode() == tables
     wb.close()
 
 
@@ -192,6 +198,16 @@ RESULTS = {
         lambda: fs.invariance(PUPILS, MODEL, by="school", free=["x3~1", "visual=~x2"]),
         lambda: fs.invariance(PUPILS, MODEL, by=np.arange(301) % 2, estimator="mlr"),
         lambda: fs.invariance(LIKERT, TRAITS, by="gender", estimator="wlsmv"),
+    ],
+    "scales": [
+        lambda: fs.scales(LIKERT, {"A": ["-A1", "A2", "A3"]}, n_boot=0, ordinal=True),
+        lambda: fs.scales(fs.recode(PUPILS, reverse=["x1"]), tree(), n_boot=30, seed=3),
+    ],
+    "validation": [
+        lambda: fs.validate(tree().with_flipped("m2f2"), "school", n_folds=3, seed=2),
+        lambda: fs.validate(tree().prune(0.8, manual="m2f2"), "school", n_folds=3),
+        lambda: fs.validate(fs.efa(LIKERT, 2), ["gender", "age"], n_folds=3),
+        lambda: fs.validate(fs.scales(PUPILS, tree(), n_boot=20, seed=1), "school", seed=2),
     ],
     "group_fit": [
         lambda: fs.cfa(PUPILS, MODEL, by="school"),

@@ -21,6 +21,7 @@ from factorscope.workbench.following import closest, with_loadings
 from factorscope.workbench.part import PanelPart, Part, Values
 from factorscope.workbench.parts.catalogue import PANELS
 from factorscope.workbench.parts.factors import Factors
+from factorscope.workbench.parts.outcomes import Outcomes
 from factorscope.workbench.parts.shared import Shared
 from factorscope.workbench.recipe import RECODING
 from factorscope.workbench.runtime.readers import Reader, WaitingReader
@@ -63,7 +64,7 @@ class Session:
         self.is_loading = False  # While many settings arrive at once, none may imply another.
         self._held = 0
         self._frames: dict[str, HierarchySpec] = {}  # Whose factor `selected` means.
-        kinds: list[type[Part]] = [Shared, Factors, *PANELS.values(), *extra_parts]
+        kinds: list[type[Part]] = [Shared, Factors, Outcomes, *PANELS.values(), *extra_parts]
         self._parts = {kind: kind(self) for kind in kinds}
         self.shared = self.part(Shared)
         self.panels: dict[str, PanelPart] = {title: self.part(PANELS[title]) for title in panels}

@@ -4,17 +4,19 @@ import json
 from collections.abc import Callable
 from typing import Any
 
+from factorscope.analyses.scales import N_BOOT
 from factorscope.errors import DataError, listing
 from factorscope.models.measurement import marked_factors
 from factorscope.models.syntax import quoted, read
 from factorscope.workbench.part import Part, Values
 from factorscope.workbench.parts.catalogue import PANELS
 from factorscope.workbench.parts.factors import Factors
+from factorscope.workbench.parts.outcomes import Outcomes
 from factorscope.workbench.parts.shared import Shared
 from factorscope.workbench.settings import check_factor, check_factors
 
 FORMAT, VERSION = "factorscope-settings", 2
-_PARTS: list[type[Part]] = [Shared, Factors, *PANELS.values()]
+_PARTS: list[type[Part]] = [Shared, Factors, Outcomes, *PANELS.values()]
 _STORED = {
     name: setting for part in _PARTS for name, setting in part.settings().items() if setting.stored
 }
@@ -100,6 +102,16 @@ def _from_version_1(values: Values) -> Values:
         "group_model": None,
         "group_equal": None,
         "freed": [],
+        "own_key": None,
+        "full_key": None,
+        "key_level": None,
+        "ordinal_omega": None,
+        "omega_boot": N_BOOT,
+        "predictors": "hierarchy",
+        "outcomes": [],
+        "outcome": None,
+        "n_folds": 10,
+        "fold_seed": None,
     }
     values = implied | values
     robust = values.pop("robust", False)

@@ -10,10 +10,12 @@ from factorscope.text import decimal
 from factorscope.workbench.panels.panel import Panel
 from factorscope.workbench.parts.factors import Factors
 from factorscope.workbench.parts.hierarchy import HierarchyPart
+from factorscope.workbench.parts.outcomes import Outcomes
 from factorscope.workbench.parts.replication import ReplicationPart
 from factorscope.workbench.runtime.readers import Reader
 from factorscope.workbench.widgets.chart_host import ChartHost
 from factorscope.workbench.widgets.controls import (
+    Menu,
     choice,
     column,
     html,
@@ -44,12 +46,15 @@ class HierarchyPanel(Panel):
         )
         self._table = html("table")
         self._resampling = column(self._bootstrap, self._table, style="resampling")
-        tree = column(self._chart, self._resampling, style="tree")
+        self._outside = part.session.part(Outcomes)
+        self._colour = Menu(self._outside, "outcome", "Colour by")
+        tree = column(self._colour.widget, self._chart, self._resampling, style="tree")
         super().__init__(controls, row(tree, self._card.widget, style="beside-card"))
 
     def draw(self, read: Reader) -> str:
         part = self._part
         self._resampling.layout.display = None if part.bootstrap else "none"
+        self._offer_colours()
         pruning, intervals = part.pruning(read), part.intervals_if_any(read)
         self._chart.show(self._figure(read, pruning, intervals))
         self._card.draw(read, pruning, part.session.part(ReplicationPart).if_finished(read))
@@ -58,10 +63,16 @@ class HierarchyPanel(Panel):
         if part.bootstrap and not part.shared.has_rows:
             notes = ["The bootstrap needs the responses."]
         self.notes = [*self._waiting_notes(read), *pruning.notes, *notes]
+        self.notes += self._outside.colours(read)[1]
         return (
             "Each row is a separate solution and each line a correlation between scores. "
             f"In {plural(len(pruning.paths), 'chain')} of near-identical ones, {pruning.verdict}."
         )
+
+    def _offer_colours(self) -> None:
+        outcomes, chosen = self._outside.outcomes, self._outside.outcome
+        self._colour.offer({None: "none", **{name: name for name in outcomes}}, chosen)
+        self._colour.widget.layout.display = None if outcomes or chosen else "none"
 
     def _waiting_notes(self, read: Reader) -> list[str]:
         fitted = self._part.shared.plain_hierarchy(read)

@@ -9,6 +9,7 @@ from factorscope.workbench.parts.hierarchy import HierarchyPart
 from factorscope.workbench.parts.loadings import LoadingsPart
 from factorscope.workbench.parts.replication import ReplicationPart
 from factorscope.workbench.parts.retention import RetentionPart
+from factorscope.workbench.parts.scales import ScalesPart
 from factorscope.workbench.parts.subjects import SubjectsPart
 
 _PARTS: tuple[type[PanelPart], ...] = (
@@ -20,6 +21,7 @@ _PARTS: tuple[type[PanelPart], ...] = (
     DesignPart,
     ComparePart,
     GroupsPart,
+    ScalesPart,
     SubjectsPart,
 )
 PANELS = {part.title: part for part in _PARTS}

@@ -14,6 +14,7 @@ from factorscope.export.findings import Finding
 from factorscope.workbench.part import PanelPart, Values, reads
 from factorscope.workbench.parts import shared_settings
 from factorscope.workbench.parts.factors import Factors
+from factorscope.workbench.parts.outcomes import Outcomes
 from factorscope.workbench.parts.replication import ReplicationPart
 from factorscope.workbench.runtime.readers import Pending, Reader
 from factorscope.workbench.settings import (
@@ -71,7 +72,8 @@ class HierarchyPart(PanelPart):
         replication = self.session.part(ReplicationPart)
         splits = replication.if_finished(read)
         weak = splits.weak(replication.replication_threshold) if splits else []
-        return self._edges_view(read) | {"hide_pruned": self.hide_pruned, "weak": weak}
+        colours, _ = self.session.part(Outcomes).colours(read)
+        return self._edges_view(read) | {"hide_pruned": self.hide_pruned, "weak": weak} | colours
 
     def _edges_view(self, read: Reader) -> Values:
         return {"cut": self.edge_cut, "k_min": self.shared.levels(read)[0]}
@@ -81,6 +83,9 @@ class HierarchyPart(PanelPart):
         has_edges = self.shared.levels(read)[1] > 1
         if has_edges and (intervals := self.intervals_if_any(read)) is not None:
             yield Finding(intervals, self._edges_view(read))
+
+    def choices(self, read: Reader) -> list[str]:
+        return self.session.part(Outcomes).colours(read)[1]
 
     @classmethod
     def settings_for(cls, spec: Spec[Any]) -> Values | None:

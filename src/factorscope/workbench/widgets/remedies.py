@@ -39,6 +39,9 @@ _PHRASES = {
     "each column of target": "each factor of the Q grid in Design",
     " fs.cfa(data, fit) refits one as a CFA.": "",
     'Compare fits by cfa, vbfa, efa(method="ml") or efa(method="wlsmv")': "Pin it again",
+    "Make such columns items with fs.recode(data, items=...)": "Tick them in Data",
+    " Name columns of Dataset.extra, or pass a table.": "",
+    " A higher n_folds leaves more rows for each fit.": "",
     "by needs 2 to": "Replication needs 2 to",
 }
 # The drop-down lists: each one's label, where it is, and the text of each option.
