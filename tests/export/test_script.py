@@ -86,9 +86,11 @@ def test_a_wlsmv_fit_to_a_target_is_rerun(rerun):
 
 
 def test_scales_and_a_table_of_outcomes_are_rerun(rerun):
-    outcomes = TABLE[["x6"]].rename(columns={"x6": "p"})
+    outcomes = TABLE[["x6"]].rename(columns={"x6": "grade"})
     table = TABLE.drop(columns="x6")
     finding = Finding(fs.validate(fs.scales(table, KEYS, n_boot=20), outcomes, n_folds=3))
+    with pytest.raises(SystemExit, match="grade"):
+        rerun(finding)
     assert printed(rerun(finding, table.join(outcomes))) == printed([finding])
 
 

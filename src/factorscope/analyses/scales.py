@@ -299,7 +299,7 @@ class Scales(Result):
     def _heading(self) -> list[str]:
         kind = "; omega is for ordinal items" if self.spec.ordinal else ""
         counts = f"{plural(len(self._fits), 'scale')}, {plural(len(self.scorer.items), 'item')}"
-        return [f"Scales: {counts}{kind}", self.verdict]
+        return [f"Scales: {counts}, N = {self.sample.n_obs:,}{kind}", self.verdict]
 
     def _table(self) -> pd.DataFrame:
         return self.summary

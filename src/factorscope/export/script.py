@@ -4,6 +4,7 @@ from typing import Any
 
 from factorscope.analyses.cfa_fit import CfaSpec
 from factorscope.analyses.spec import Spec
+from factorscope.analyses.validation import ValidationSpec
 from factorscope.data.source import Source
 from factorscope.export.catalogue import SECTIONS, by_name, unused_name
 from factorscope.export.findings import Findings
@@ -38,7 +39,7 @@ class _Calls:
     def __init__(self, reserved: dict[str, Spec[Any]]) -> None:
         self.lines: list[str] = []
         self.sources: dict[str, Source] = {}  # By variable.
-        self.texts: set[str] = set()  # Among them any grouping columns and covariates.
+        self.texts: set[str] = set()  # Among them any grouping columns, covariates and outcomes.
         self._reserved = reserved
         self._variables: dict[Spec[Any], str] = {}
 
@@ -61,6 +62,8 @@ class _Calls:
         arguments, owner = spec.arguments(), "fs"
         if isinstance(spec, CfaSpec):
             self.texts.update(spec.model.covariates)
+        if isinstance(spec, ValidationSpec):
+            self.texts.update(spec.outcomes)
         receiver = arguments.get("self")
         # A model in a comparison may be called "self" too, but it has no method `compare`.
         if isinstance(receiver, Spec) and hasattr(
