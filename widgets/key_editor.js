@@ -19,8 +19,8 @@ function render({ model, el }) {
     ["Reverse", "A reversed item counts from the other end of its answer scale."],
     ["Item", ""],
     ["r rest", "The item's correlation with the other items' score. Below zero, it opposes its scale."],
-    ["α without", "Alpha if this item is dropped."],
-    ["ω without", "Omega if this item is dropped."],
+    ["α if dropped", "The scale's alpha without this item."],
+    ["ω if dropped", "The scale's omega without this item."],
   ]);
   const facts = element("span", { className: "fs-key-facts" });
   const add = element("select", { ariaLabel: "Add an item", title: "Put another of the data's items in this scale" });

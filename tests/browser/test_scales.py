@@ -39,6 +39,7 @@ def test_clicks_shorten_a_scale_and_colour_the_tree(notebook):
 
     bench.press(bench.root.get_by_role("button", name="Outcomes", exact=True))
     expect(age := bench.root.get_by_label("age", exact=True)).to_be_visible()
+    expect(bench.find(".fs-predicted")).to_contain_text("Tick the outcomes")
     bench.press(age)
     bench.click("outcomes", "cell", "age")
     eventually(lambda: nb.python("wb.outcome") == "age")

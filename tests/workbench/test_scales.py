@@ -91,4 +91,4 @@ def test_an_outcome_colours_the_tree_on_screen_and_in_exports(wb, tmp_path):
     assert wb._figure() == figure_of(tree.result, **tree.view).unselected()
     assert wb.save_page(tmp_path / "a.html").stat().st_size
     wb.outcome = "A1"
-    assert any("not coloured" in note for note in wb.findings().choices)
+    assert any("cannot be coloured by A1" in note for note in wb.findings().choices)

@@ -47,7 +47,7 @@ class HierarchyPanel(Panel):
         self._table = html("table")
         self._resampling = column(self._bootstrap, self._table, style="resampling")
         self._outside = part.session.part(Outcomes)
-        self._colour = Menu(self._outside, "outcome", "Colour by")
+        self._colour = Menu(self._outside, "outcome", "Colour by correlation with")
         tree = column(self._colour.widget, self._chart, self._resampling, style="tree")
         super().__init__(controls, row(tree, self._card.widget, style="beside-card"))
 

@@ -22,13 +22,13 @@ from factorscope.workbench.widgets.controls import (
     choice,
     column,
     complaint,
-    html,
     level_menu,
     row,
     styled,
 )
 from factorscope.workbench.widgets.key_editor import KeyEditor, KeyFiles, OutcomeList
 from factorscope.workbench.widgets.remedies import on_screen
+from factorscope.workbench.widgets.unsaved import UnsavedHTML
 from factorscope.workbench.widgets.view_switch import ViewSwitch
 
 _OUTCOME_VIEWS = {"Outcomes": "correlations", "R²": "r_squared"}
@@ -45,7 +45,8 @@ class ScalesPanel(Panel):
         )
         self._editor, self._ticks = KeyEditor(self._click), OutcomeList(part.outside.tick)
         self._reliability, self._between = ChartHost("reliability"), ChartHost("scales")
-        self._outcomes, self._instead = ChartHost("outcomes", part.outside.pick), html("absent")
+        self._outcomes = ChartHost("outcomes", part.outside.pick)
+        self._instead = styled(UnsavedHTML(), "absent")  # An error can quote people's values.
         predicting = row(
             column(
                 choice(part, "predictors", "Predictors", PREDICTORS), self._ticks, style="choosing"
@@ -87,7 +88,8 @@ class ScalesPanel(Panel):
         self._reliability.show(scales_figure(result) if view == "Reliability" else None)
         self._between.show(self.figure(read) if view == "Correlations" else None)
         source = "The key is proposed from this level" if is_proposed else "The key is your own"
-        return f"{source}. {on_screen(result.verdict)}"
+        advice = " Untick items to shorten a scale." if view == "Key" and is_proposed else ""
+        return f"{source}. {on_screen(result.verdict)}{advice}"
 
     def _rows(self, result: Scales, read: Reader) -> dict[str, Any]:
         names = list(result.keys)

@@ -63,8 +63,11 @@ class Outcomes(Part):
         tree = self.shared.hierarchy(read)
         try:
             r = read.result(self.spec(tree.spec, (self.outcome,))).correlations[self.outcome]
-        except DataError as error:
-            return {}, [f"The tree is not coloured. {error}"]
+        except (
+            DataError
+        ):  # Its text can quote people's values, and a note is saved with a notebook.
+            advice = "Choose it as an outcome in Scales to see why."
+            return {}, [f"The tree cannot be coloured by {self.outcome}. {advice}"]
         by_factor = {str(factor): value for factor, value in r.dropna().round(4).items()}
         return {"colour_by": by_factor, "colour_title": self.outcome}, []
 

@@ -41,6 +41,7 @@ _PHRASES = {
     'Compare fits by cfa, vbfa, efa(method="ml") or efa(method="wlsmv")': "Pin it again",
     "Make such columns items with fs.recode(data, items=...)": "Tick them in Data",
     " Name columns of Dataset.extra, or pass a table.": "",
+    " For a table of loadings, use fs.propose_keys.": "",
     " A higher n_folds leaves more rows for each fit.": "",
     "by needs 2 to": "Replication needs 2 to",
 }

@@ -13,8 +13,12 @@ class ViewSwitch:
     def __init__(self, views: Mapping[str, tuple[str, ui.Widget]]) -> None:
         explanations = [explanation for explanation, _ in views.values()]
         self.buttons = styled(ui.ToggleButtons(options=list(views), tooltips=explanations), "views")
-        self._views = {title: column(view, style="view") for title, (_, view) in views.items()}
-        self.stage = column(*self._views.values(), style="view-stage")
+        self._views = {title: view for title, (_, view) in views.items()}
+        # Views that share a widget share its box, so that it is on the page once.
+        self._boxes = {
+            view: column(view, style="view") for view in dict.fromkeys(self._views.values())
+        }
+        self.stage = column(*self._boxes.values(), style="view-stage")
         self.buttons.observe(self._show, "value")
         self._show()
 
@@ -29,5 +33,5 @@ class ViewSwitch:
         self.buttons.observe(lambda _: act(), "value")
 
     def _show(self, _change: object = None) -> None:
-        for title, view in self._views.items():
-            view.layout.display = None if title == self.buttons.value else "none"
+        for view, box in self._boxes.items():
+            box.layout.display = None if view is self._views[self.chosen] else "none"
