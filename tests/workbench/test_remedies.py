@@ -36,6 +36,9 @@ ONLY_FROM_PYTHON = (
     "residual_pairs:",
     "Pass it to fs.efa as target",
     "This Q leaves some loadings",
+    "Only one of the two tables records",
+    "Ordinal omega needs at most",
+    "fit must be a hierarchy",
     "X cannot use missing=",
     "the modifier X()",  # Quotes the user's syntax.
     ".factorize()",  # Lines of a script, as is the next.
