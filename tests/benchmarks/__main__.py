@@ -3,7 +3,16 @@
 import sys
 from importlib import import_module
 
-SUITES = ("peers", "latency", "stability", "scale", "interfaces", "soak", "simulations")
+SUITES = (
+    "peers",
+    "inventory",
+    "latency",
+    "stability",
+    "scale",
+    "interfaces",
+    "soak",
+    "simulations",
+)
 
 for asked in sys.argv[1:] or SUITES:
     suite, _, only = asked.partition(":")

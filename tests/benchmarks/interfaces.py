@@ -13,7 +13,7 @@ from time import perf_counter, sleep
 
 import factorscope as fs
 from tests.benchmarks.timing import best_time, header, line
-from tests.browser.lab import Notebook, Server, chromium
+from tests.browser.lab import Notebook, Server, chromium, eventually
 
 
 def command(*arguments):
@@ -46,6 +46,11 @@ def slowest_interrupt():
     return max(waits)
 
 
+def first_tree(nb):
+    bench = nb.run_all().bench()
+    eventually(lambda: bench.marks("hierarchy", "node"))
+
+
 def run(only):
     header("Step", "Seconds")
     base, ours = (
@@ -58,9 +63,7 @@ def run(only):
         folder = Path(name)
         with Server(folder).lab() as server, chromium() as browser:
             nb = Notebook(browser, server, ["import factorscope as fs\nfs.explore()"])
-            painted = best_time(
-                lambda: nb.run_all().bench().expect_marks("hierarchy", "node", 28), 0, 1
-            )
+            painted = best_time(partial(first_tree, nb), 0, 1)
             line("From Run to the first paint, in a new kernel", f"{painted:.1f}")
             nb.close()
         tree = fs.ackwards(fs.datasets.bfi(), 7).prune()

@@ -14,8 +14,8 @@ BASELINE = """
 import altair as alt, ipywidgets as ui, pandas as pd, factorscope as fs
 alt.JupyterChart.enable_offline()
 whole = fs.ackwards(fs.datasets.bfi(), 6).chart()
-tree = whole.to_dict()["datasets"]
-nodes, edges = pd.DataFrame(tree["nodes"]), pd.DataFrame(tree["edges"])
+tables = [pd.DataFrame(rows) for rows in whole.to_dict()["datasets"].values()]
+nodes, edges = (next(t for t in tables if column in t) for column in ("variance", "source"))
 def build(cut):
     if not MINIMAL:
         return whole.properties(title=str(cut))
@@ -118,7 +118,7 @@ PANELS = {
     },
     "Compare": {
         "selected model": Case("nesting", "selected_model", PINNED),
-        "robust": Case("nesting", "robust", PINNED + "; wb.missing = 'listwise'", fresh=True),
+        "estimator": Case("nesting", "estimator", PINNED + "; wb.estimator = 'ml'", fresh=True),
     },
 }
 LARGE = "fs.simulate(3000, n_factors=5, items_per_factor=31, phi=0.3, categories=5).responses"
@@ -161,10 +161,11 @@ def measure(browser, server, source, k, panel, case):
         bench.settle()
 
     kinds = "tr:nth-child(4) td" if case.control == "grid" else ":is(.noUi-handle, select, input)"
-    control = bench.settle().find(f".fs-{case.control} {kinds}").last
     typed = nb.python("wb.data.responses.index[[7, 70]].tolist()")
-    control.evaluate("(el, [first, next]) => Object.assign(el.dataset, { first, next })", typed)
-    result = timings(control, f".fs-chart[data-chart='{case.chart}']", between)
+    with bench.settle().control(case.control) as box:
+        control = box.locator(kinds).locator("visible=true").last
+        control.evaluate("(el, [first, next]) => Object.assign(el.dataset, { first, next })", typed)
+        result = timings(control, f".fs-chart[data-chart='{case.chart}']", between)
     nb.close()
     return result
 

@@ -3,7 +3,7 @@
 import shutil
 import subprocess
 from runpy import run_path
-from statistics import geometric_mean
+from statistics import geometric_mean, median
 
 import factorscope as fs
 from tests.benchmarks.timing import best_time, header, line, milliseconds
@@ -18,6 +18,7 @@ def cases():
     sim, dependent, nlsy = table("sim18"), table("sim18_ld"), table("nlsy27")
     q, nlsy_q = table("sim18_q", index_col=0), table("nlsy27_q", index_col=0)
     everyone, five = table("bfi25"), reference("cfa")["big5"]["syntax"]
+    spi = fs.read(shared("data/spi.csv")).responses
     deep = fs.ackwards(forbes, 10)
     gender = fs.datasets.bfi().extra["gender"].to_numpy()[bfi.index]
     two = reference("sem")["invariance"]["wlsmv"]["syntax"]
@@ -63,6 +64,12 @@ def cases():
         ),
         "comparison_data": lambda: fs.comparison_data(bfi, 8).table,
         "comparison_data_embeddings": lambda: fs.comparison_data(vectors, 10).table,
+        "efa_135": lambda: tables(fs.efa(spi, 27), "loadings", "phi", "fit"),
+        "comparability_135": lambda: fs.comparability(spi, 10, n_splits=200).summary,
+        "comparability_135_minres": lambda: (
+            fs.comparability(spi, 10, n_splits=200, method="minres").summary
+        ),
+        "comparison_data_135": lambda: fs.comparison_data(spi, 8, n_samples=500).table,
     }
 
 
@@ -109,4 +116,4 @@ def run(only):
             floor = f"{case['floor']}x{'' if ratios[-1] >= case['floor'] else ' MISSED'}"
             peer = milliseconds(seconds) + " (timed)" * bool(timed)
             line(name, peer, milliseconds(ours), f"{ratios[-1]:.1f}x", floor)
-    print(f"\nGeometric mean: {geometric_mean(ratios):.1f}x")
+    print(f"\nGeometric mean: {geometric_mean(ratios):.1f}x; median: {median(ratios):.1f}x")
