@@ -29,7 +29,14 @@ class Section(Generic[R]):
     methods
         Sentences for the methods paragraph. They cite by the keys of `REFERENCES`.
     summary
-        A sentence for the top of a report.
+        One sentence. A report's opening paragraph is made of these.
+    results
+        A few sentences of results, with their numbers. The report adds the references to its
+        figures and tables.
+    caption
+        The figure's caption, without its number: what it shows and how to read it.
+    more_views
+        Changes to the view, each of which gives a report one more figure with its own caption.
     inherited_notes
         Notes of the fits that the result rests on. A report gives them if no other section does.
     subject_tables
@@ -48,6 +55,9 @@ class Section(Generic[R]):
     tables: Callable[[R, View], list[ApaTable]]
     methods: Callable[[R, View], str]
     summary: Callable[[R, View], str] | None = None
+    results: Callable[[R, View], str] | None = None
+    caption: Callable[[R, View], str] | None = None
+    more_views: Callable[[R, View], list[View]] | None = None
     inherited_notes: Callable[[R], list[str]] | None = None
     subject_tables: Callable[[R, View], list[ApaTable]] | None = None
     draws_items: bool = False
