@@ -13,7 +13,8 @@ from factorscope.errors import DataError, check_choice
 from factorscope.export.catalogue import tables_of
 from factorscope.export.files import content_of, save_as
 from factorscope.export.findings import Finding
-from factorscope.export.paged import latex, word
+from factorscope.export.latex import latex
+from factorscope.export.paged import word
 from factorscope.export.tables import ApaTable
 
 _NOT_IN_SHEET_NAMES = re.compile(r"[\\*?:/\[\]']")
