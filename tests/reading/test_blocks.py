@@ -3,6 +3,7 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -278,3 +279,13 @@ def test_awkward_files(name):
     assert responses.columns.tolist() == expected.get("items", responses.columns.tolist())
     assert_allclose(responses.sum(), expected["column_sums"], atol=1e-6)
     assert responses.count().sum() == expected["answers"]
+
+
+def test_measures_in_unlike_units_are_not_said_to_share_a_scale(tmp_path):
+    rng = np.random.default_rng(0)
+    values = (rng.normal(size=(300, 1)) + rng.normal(size=(300, 4))) * [3, 5, 100, 120] + 500
+    table = pd.DataFrame(values.round(), columns=["grade", "speed", "verbal", "maths"])
+    table.to_csv(tmp_path / "a.csv", index=False)
+    data = fs.read(tmp_path / "a.csv")
+    assert "ranges differ widely" in data.blocks["reason"].iloc[0]
+    assert any("Check that each is an item" in note for note in data.notes)

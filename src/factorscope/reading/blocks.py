@@ -29,6 +29,8 @@ Verdict = tuple[Literal["items", "extra"], str]
 
 _CORRELATED: Verdict = "items", "they correlate and share a scale"
 _SAME_SCALE: Verdict = "items", "they share a scale"
+UNLIKE_RANGES = "the likeliest items, though their ranges differ widely"
+_LIKE_RANGES = 10  # The most that the widest range may be of the narrowest, on one scale.
 _AMONG_ITEMS: Verdict = "items", "stands among the items"
 _ALONE: Verdict = "extra", "not part of a questionnaire"
 _COMPUTED: Verdict = "extra", "computed from other columns"
@@ -308,7 +310,17 @@ def _block(group: Group, verdict: Verdict) -> Block:
     names = tuple(p.name for p in group.members)
     name = names[0] if len(names) == 1 else _span(names[0], names[-1], group)
     is_proposed = any(p.column.is_order_proposed for p in group.members)
+    if verdict in (_CORRELATED, _SAME_SCALE) and _has_unlike_ranges(group):
+        verdict = "items", UNLIKE_RANGES
     return Block(name, names, *verdict, _scale(group), group.words, is_proposed)
+
+
+def _has_unlike_ranges(group: Group) -> bool:
+    """Whether measures in different units are joined only by standing side by side."""
+    if group.pattern or group.is_rating:
+        return False
+    ranges = [p.high - p.low for p in group.members]
+    return max(ranges) > _LIKE_RANGES * min(ranges)
 
 
 def _span(first: str, last: str, group: Group) -> str:

@@ -13,7 +13,7 @@ from factorscope.data.dataset import Dataset
 from factorscope.data.items import Block, Column, Item
 from factorscope.errors import DataError, listing
 from factorscope.reading.answers import interpret
-from factorscope.reading.blocks import find_blocks
+from factorscope.reading.blocks import UNLIKE_RANGES, find_blocks
 from factorscope.reading.formats import RawTable, open_table
 from factorscope.reading.headers import item_wording
 from factorscope.reading.identifiers import default_id
@@ -64,6 +64,12 @@ def read(
         A workbook's sheet, by name or from 0. By default, the largest that is not hidden.
     encoding
         A text file's encoding, such as "cp1252", if the one detected is wrong.
+
+    Returns
+    -------
+    Dataset
+        The items' `responses`, the other columns in `extra`, and what the reader decided in
+        `notes`.
     """
     file = Path(path).expanduser()
     items, reverse, codes = _listed(items), _listed(reverse), _listed(missing_codes)
@@ -83,7 +89,7 @@ def read(
                 f"{file.name} has no block of columns that looks like a questionnaire."
                 f" {' '.join(_set_aside_notes(blocks))} Name the items with items=."
             )
-        notes = [*notes, *_set_aside_notes(blocks)]
+        notes = [*notes, *_doubts(blocks), *_set_aside_notes(blocks)]
     else:
         chosen = named_columns("items", items, list(columns))
     data = _dataset(table, columns, blocks, chosen, notes, file.stem, codes)
@@ -135,6 +141,14 @@ def _listed(given: object) -> list[Any] | None:
     if given is None:
         return None
     return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+
+
+def _doubts(blocks: list[Block]) -> list[str]:
+    return [
+        f"Took {listing(block.columns)} as {block.reason}. Check that each is an item."
+        for block in blocks
+        if block.reason == UNLIKE_RANGES
+    ]
 
 
 def _set_aside_notes(blocks: list[Block]) -> list[str]:
