@@ -229,3 +229,11 @@ def test_reversal_units_and_order_change_no_reliability(seed, signs, loading, un
         other = fs.scales(data * signs * unit + 5, {"s": keys[::-1]}, n_boot=0)
     pd.testing.assert_frame_equal(plain.summary, other.summary, atol=1e-5)
     assert plain.scores["s"].corr(other.scores["s"]) == pytest.approx(1)
+
+
+@pytest.mark.parametrize(("separator", "encoding"), [(";", "cp1252"), ("\t", "utf-16")])
+def test_a_key_saved_again_by_a_spreadsheet_is_the_same_key(separator, encoding, tmp_path):
+    keys = {"Ängste und Sorgen": ["N1", "N2", "N3"], "Geselligkeit für sich": ["-E1", "E3", "E4"]}
+    path = fs.scales(fs.datasets.bfi(), keys, n_boot=0).save_key(tmp_path / "key.csv")
+    pd.read_csv(path).to_csv(path, sep=separator, encoding=encoding, index=False)
+    assert fs.scales(fs.datasets.bfi(), path, n_boot=0).keys == keys

@@ -1,12 +1,14 @@
 """A scoring key as a table or CSV file, with one row for each item of each scale."""
 
 from collections.abc import Iterator
+from io import StringIO
 from os import PathLike
 from pathlib import Path
 
 import pandas as pd
 
 from factorscope.errors import DataError, check_choice, listing
+from factorscope.reading.delimited import decode, split_rows
 
 COLUMNS = ["scale", "item", "key"]
 REVERSED = "reversed_in_data"  # Whether the key is for an item that its data had reversed.
@@ -53,7 +55,9 @@ def _read(path: str | PathLike[str]) -> pd.DataFrame:
     from factorscope.export.cells import unquoted
 
     try:
-        table = pd.read_csv(Path(path), dtype=str, keep_default_na=False, encoding="utf-8-sig")
-    except ValueError as error:
-        raise DataError(f"The key {path} is not a CSV file in UTF-8: {error}") from None
+        text = decode(Path(path).read_bytes())
+        separator, _ = split_rows(text, None)
+        table = pd.read_csv(StringIO(text), sep=separator, dtype=str, keep_default_na=False)
+    except ValueError:
+        raise DataError(f"The key {path} is not a CSV file. Save it as CSV.") from None
     return table.fillna("").map(unquoted)

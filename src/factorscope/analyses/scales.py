@@ -277,8 +277,8 @@ class Scales(Result):
             )
         if pairwise := [scale for scale, fit in self._scales if fit.is_pairwise]:
             notes.append(
-                f"Many answers are missing in {listing(pairwise)}, so reliability uses each pair "
-                "of items' own rows. It is for someone who answers every item."
+                f"Over a tenth of the rows are incomplete in {listing(pairwise)}, so reliability "
+                "uses each pair of items' own rows. It is for someone who answers every item."
             )
         uses = Counter(item for _, fit in self._scales for item in fit.items)
         if shared := [item for item, count in uses.items() if count > 1]:
@@ -330,6 +330,11 @@ def scales(
         polychoric or WLSMV fit.
     n_boot, seed
         The resamples for omega's interval; 0 leaves it out.
+
+    Returns
+    -------
+    Scales
+        Alpha and omega in `summary`, item statistics in `items`, and each person's `scores`.
 
     Examples
     --------
