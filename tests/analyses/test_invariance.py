@@ -79,7 +79,8 @@ def test_freeing_the_blamed_intercepts_allows_the_means():
     assert blamed == ["x3~1", "x7~1"]
     assert set(full.effects["d_macs"].nlargest(2).index) == {"x3", "x7"}
     partial = fs.invariance(data, HOLZINGER, by="school", free=blamed)
-    assert partial.verdict.startswith("Partial scalar invariance holds, with x3~1, x7~1 free")
+    freed = "the intercept of x3, the intercept of x7"
+    assert partial.verdict.startswith(f"Partial scalar invariance holds, with {freed} free")
     assert set(partial.by_group.query("is_freed")["parameter"]) == set(blamed)
     table = partial.fits["scalar"].parameters
     own = table[(table["op"] == "~1") & (table["group"] == partial.groups[1])].set_index("lhs")

@@ -15,6 +15,7 @@ from factorscope.analyses.invariance_items import (
     LinkedItem,
     estimates_by_group,
     free_text,
+    in_words,
     item_effects,
     linked_items,
 )
@@ -203,11 +204,10 @@ class Invariance(Result):
         return "its difference test cannot be computed" if pd.isna(p) else p_value(p)
 
     def _freed_at(self, step: str) -> list[str]:
-        """Return those of `free` that this step would otherwise hold equal."""
+        """Name those of `free` that this step would otherwise hold equal."""
         model, equal = self.spec.model, self.fits[step].spec.equal
-        return [
-            free_text(*p[:3]) for p in _parameters(self.spec.free) if kind_of(model, p) in equal
-        ]
+        freed = _parameters(self.spec.free)
+        return [f"the {in_words(p)}" for p in freed if kind_of(model, p) in equal]
 
     @cached_property
     def _link(self) -> Cfa:
@@ -305,6 +305,12 @@ def invariance(
     free
         Parameters that may differ between the groups, for partial invariance: "x3~1" (an
         intercept), "visual=~x2" (a loading), "x1|t1" (a threshold) or "x1~~x1" (a residual).
+
+    Returns
+    -------
+    Invariance
+        The `verdict`, each step's test in `table`, the equalities that fail in `score_tests`, and
+        the latent `means` if they can be compared.
 
     Examples
     --------

@@ -28,6 +28,21 @@ def free_text(lhs: str, op: str, rhs: str) -> str:
     return quoted(lhs) + op + (quoted(rhs) if rhs else "")
 
 
+def in_words(p: Parameter) -> str:
+    """Name a parameter for a reader, as "intercept of x3"."""
+    if p.op == "=~":
+        return f"loading of {p.rhs} on {p.lhs}"
+    if p.op == "~1":
+        return f"intercept of {p.lhs}"
+    if p.op == "|":
+        return f"threshold {p.rhs.removeprefix('t')} of {p.lhs}"
+    if p.op == "~~" and p.lhs == p.rhs:
+        return f"residual variance of {p.lhs}"
+    if p.op == "~~":
+        return f"covariance of {p.lhs} and {p.rhs}"
+    return f"regression of {p.lhs} on {p.rhs}"
+
+
 def item_of(p: Parameter) -> str:
     """Return the indicator that a loading, intercept or threshold belongs to."""
     return p.rhs if p.op == "=~" else p.lhs

@@ -49,7 +49,8 @@ def named_rows(model: Measurement, texts: Iterable[str]) -> list[Parameter]:
         except DataError:
             raise DataError(
                 f"free has {shorten(text, 80)!r}, which names no parameter. Write, for example,"
-                ' "x3~1", "visual=~x2", "x1~~x1" or "x1|t1".'
+                ' "x3~1", "visual=~x2", "x1~~x1" or "x1|t1". Put a name with a space or a sign in'
+                " backticks."
             ) from None
     if not named:
         return []

@@ -7,13 +7,12 @@ import pandas as pd
 
 from factorscope.analyses.cfa_estimators import NAMES
 from factorscope.analyses.invariance import Invariance
-from factorscope.analyses.invariance_items import item_of
+from factorscope.analyses.invariance_items import in_words, item_of
 from factorscope.analyses.invariance_steps import ALPHA
 from factorscope.charts.figure import Figure
 from factorscope.charts.invariance import invariance_figure
 from factorscope.errors import listing
 from factorscope.export.catalogue import figure_of
-from factorscope.models.syntax import Parameter
 from factorscope.text import decimal, fit_line, p_value
 from factorscope.workbench.panels.estimates import parameter_table
 from factorscope.workbench.panels.panel import Panel
@@ -182,17 +181,7 @@ def _entries(freed: tuple[str, ...], tests: pd.DataFrame, effects: dict[str, flo
         parameter = parameter_of(text)
         if (item := item_of(parameter)) in effects:
             evidence += f"; item effect {decimal(effects[item])} SD"
-        entries.append(Entry(text, _in_words(parameter), evidence, is_freed))
+        words = in_words(parameter)
+        label = words[0].upper() + words[1:]
+        entries.append(Entry(text, label, evidence, is_freed))
     return entries
-
-
-def _in_words(p: Parameter) -> str:
-    if p.op == "=~":
-        return f"Loading of {p.rhs} on {p.lhs}"
-    if p.op == "~1":
-        return f"Intercept of {p.lhs}"
-    if p.op == "|":
-        return f"Threshold {p.rhs.removeprefix('t')} of {p.lhs}"
-    if p.op == "~~" and p.lhs == p.rhs:
-        return f"Residual variance of {p.lhs}"
-    return str(p)
