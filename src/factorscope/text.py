@@ -138,3 +138,8 @@ def _literal(value: object) -> object:
     if isinstance(value, Iterable) and not isinstance(value, str):
         return (tuple if isinstance(value, tuple) else list)(map(_literal, value))
     return value.item() if hasattr(value, "item") else value
+
+
+def in_a_row(names: list[str]) -> str:
+    """Join short names by spaces, or by commas if a name has a space of its own."""
+    return (", " if any(" " in name for name in names) else " ").join(names)

@@ -5,6 +5,7 @@ from math import ceil, floor, isfinite
 
 import numpy as np
 
+from factorscope.analyses.scales import ScalesSpec
 from factorscope.analyses.validation_result import Validation
 from factorscope.charts.figure import Figure, Records
 from factorscope.charts.grammar import VegaLite, at, expr, marks, tooltip, where
@@ -12,7 +13,7 @@ from factorscope.charts.placed_text import coefficient, room_for, text_at
 from factorscope.charts.theme import BLUE, GREY, INK, RED
 from factorscope.charts.tree_colours import reach
 from factorscope.errors import check_choice
-from factorscope.text import distinct_labels
+from factorscope.text import distinct_labels, in_a_row
 
 _CHOSEN = "datum.pick === selected"
 _ROW, _CELL = 17, 38  # Of the heatmap, in pixels.
@@ -49,7 +50,7 @@ def _top_item_titles(result: Validation) -> dict[str, str]:
         loadings = hierarchy.tree.loadings[:, j]
         top = np.argsort(-np.abs(loadings), kind="stable")[:2]
         signed = [f"−{items[i]}" if loadings[i] < 0 else items[i] for i in top]
-        titles[factor] = f"{factor} ({' '.join(signed)})"
+        titles[factor] = f"{factor} ({in_a_row(signed)})"
     return titles
 
 
@@ -112,7 +113,8 @@ def _correlations(result: Validation, params: dict[str, str]) -> Figure:
                 **_box(xs[cell["outcome"]], row[cell["factor"]], wide - 1, _ROW - 1),
             }
         )
-    texts += text_at(0, bottom + 13, "Correlations of the scores with each outcome.")
+    scores = "keyed scale scores" if isinstance(result.spec.fit, ScalesSpec) else "factor scores"
+    texts += text_at(0, bottom + 13, f"Correlations of {scores} with each outcome.")
     texts += text_at(0, bottom + 27, "Faint: the 95% interval includes zero.")
     data = {"cells": cells, "columns": columns, "texts": texts}
     size = (max(left + wide * len(xs), 240), bottom + 35)
