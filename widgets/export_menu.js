@@ -12,6 +12,7 @@ function render({ model, el, signal }) {
   const line = (heading, ...parts) => [element("b", {}, heading), element("span", {}, ...parts)];
   const figure = "The main figure of the panel in view";
   const tables = "All tables, in APA style";
+  const report = "Findings, method, results, figures and tables, as a paper has them";
   const open = filePicker("Open", "Apply saved settings to these data", async (chosen) =>
     model.send({}, undefined, [await chosen.slice(0, 2 ** 23).arrayBuffer()]));
   const status = element("div", { className: "fs-status", role: "status" });
@@ -20,7 +21,7 @@ function render({ model, el, signal }) {
     ...line("", width, dpi, element("label", {}, grey, "greyscale")),
     ...line("Tables", file("Excel", "tables", "xlsx", tables), file("Word", "tables", "docx", tables), file("LaTeX", "tables", "tex", tables)),
     ...line("Scores", file("CSV", "scores", "csv", "Everybody's scores in the hierarchy, with ids")),
-    ...line("Report", file("HTML", "report", "html", "Figures, tables and methods on one page"), element("label", {}, subjects, "with single subjects")),
+    ...line("Report", file("HTML", "report", "html", report), file("Word", "report", "docx", report), element("label", {}, subjects, "with single subjects")),
     ...line("Page", file("With sliders", "sliders", "html", "The hierarchy and replication, to use without Python")),
     ...line("Script", file("Python", "analysis", "py", "A script that gives these results again")),
     ...line("Settings", file("Save", "settings", "json", "Settings, names, designs and models; no data"), open),

@@ -91,7 +91,8 @@ def test_a_folder_is_checked_first_and_replaced_whole(tmp_path):
     with pytest.raises(fs.DataError, match=r"pruning\.svg exists"):
         write_report(pytest.fail, tmp_path, False)
     write_report(lambda: Findings(DATA, (Finding(fs.efa(DATA, 1)),)), tmp_path, True)
-    names = {"report.html", "tables.xlsx", "analysis.py", "loadings.svg", "hierarchy.svg"}
+    names = {"report.html", "report.docx", "tables.xlsx", "analysis.py"}
+    names |= {"loadings.svg", "hierarchy.svg"}
     assert {path.name for path in tmp_path.iterdir()} == names
 
 

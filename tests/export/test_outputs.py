@@ -65,6 +65,14 @@ def test_the_report_keeps_text_as_text_and_subjects_out(wb, tmp_path):
     assert "=p7x" in wb.save_report(tmp_path / "a.html", subjects=True).read_text("utf-8")
 
 
+@pytest.mark.parametrize("subjects", [False, True])
+def test_the_word_report_keeps_text_and_has_subjects_on_request(wb, tmp_path, subjects):
+    file = docx.Document(wb.save_report(tmp_path / "a.docx", subjects=subjects))
+    text = "".join(file.element.xpath("//w:t/text()"))
+    assert all(name in text for name in ODD) and "Everett, J. E." in text
+    assert ("=p7x" in text) == subjects
+
+
 def test_tables_keep_text_as_text(wb, tmp_path):
     cells = [
         c
@@ -98,8 +106,8 @@ def test_scores_are_joined_to_their_ids(wb, tmp_path):
 def test_figures_at_a_journal_size(wb, tmp_path):
     png = wb.pruning.save_figure(tmp_path / "a.png", width="single", dpi=600).read_bytes()
     assert struct.unpack(">I", png[16:20])[0] == pytest.approx(85 / 25.4 * 600, abs=9)
-    svg = wb.efa.save_figure(tmp_path / "a.svg", width="2in", greyscale=True).read_text("utf-8")
-    assert 'width="144.000pt"' in svg
+    svg = wb.efa.save_figure(tmp_path / "a.svg", width="4in", greyscale=True).read_text("utf-8")
+    assert 'width="288.000pt"' in svg
     assert all(colour == colour[:2] * 3 for colour in re.findall(r'="#(\w{6})"', svg))
 
 

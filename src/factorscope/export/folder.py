@@ -10,23 +10,42 @@ from factorscope.export.documents import render_tables
 from factorscope.export.figures import render
 from factorscope.export.files import write_atomically
 from factorscope.export.findings import Findings
-from factorscope.export.report import report
+from factorscope.export.report import WRITERS, compose
 from factorscope.export.script import script
 
-_MAIN_FILES = ("report.html", "tables.xlsx", "analysis.py")
+_MAIN_FILES = ("report.html", "report.docx", "tables.xlsx", "analysis.py", "settings.json")
 # The figures that `factorscope report` may write. Any other file in the folder is the user's.
 _FIGURES = [
     f"{name}.svg"
-    for name in ("items", "retention", "replication", "pruning", "intervals", "loadings")
+    for name in (
+        "items",
+        "retention",
+        "replication",
+        "pruning",
+        "intervals",
+        "loadings",
+        "comparison",
+        "invariance",
+        "scales",
+        "validation",
+    )
 ]
 
 
 def write_report(findings_maker: Callable[[], Findings], folder: Path, overwrite: bool) -> Path:
     """Check the folder, then analyse and write. On bad input, nothing is written."""
-    earlier = _existing(folder, [*_MAIN_FILES, *_FIGURES], overwrite)
+    further = [path.name for path in folder.glob("comparison_[2-9].svg")]
+    earlier = _existing(folder, [*_MAIN_FILES, *_FIGURES, *further], overwrite)
     with warnings.catch_warnings(action="ignore", category=FactorscopeWarning):
         findings = findings_maker()  # The report has the warnings.
-    contents = report(findings), render_tables(findings.found, "xlsx"), script(findings).encode()
+    document = compose(findings)
+    contents = (
+        WRITERS["html"](document),
+        WRITERS["docx"](document),
+        render_tables(findings.found, "xlsx"),
+        script(findings).encode(),
+        findings.settings,
+    )
     files = dict(zip(_MAIN_FILES, contents, strict=True))
     for name, finding in by_name(findings.found).items():
         files[f"{name}.svg"] = render(figure_of(finding.result, **finding.view), "svg")

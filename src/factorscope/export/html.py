@@ -13,7 +13,7 @@ def text_table(headings: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
     return f"<div>{_table(head, body)}</div>"
 
 
-def apa_table(table: ApaTable, number: int) -> str:
+def apa_table(table: ApaTable, number: str) -> str:
     """Return a numbered table for a page, with its title and note."""
     head = [_cell("th", column.heading, _classes(column, None)) for column in table.columns]
     body = (

@@ -36,25 +36,41 @@ def layout(table: ApaTable) -> tuple[float, Array]:
 
 def word(tables: list[ApaTable]) -> bytes:
     """Return a Word file with a table on each page."""
+    document = new_document()
+    for number, table in enumerate(tables, 1):
+        add_table(document, table, str(number), new_page=number > 1)
+    return content_of(document)
+
+
+def new_document() -> Any:
+    """Return an empty Word document with margins of an inch."""
     from docx import Document
     from docx.shared import Inches, Pt
 
     document: Any = Document()
+    document.core_properties.author = document.core_properties.comments = ""
     document.sections[0].left_margin = document.sections[0].right_margin = Inches(1)
     style = document.styles["Normal"]
     style.font.name, style.font.size = "Times New Roman", Pt(FONT)
     style.paragraph_format.space_before = style.paragraph_format.space_after = Pt(1)
-    for number, table in enumerate(tables, 1):
-        heading = document.add_paragraph()
-        heading.add_run(f"Table {number}").bold = True
-        heading.paragraph_format.page_break_before = number > 1
-        document.add_paragraph().add_run(table.title).italic = True
-        _fill(document.add_table(0, len(table.columns)), table)
-        if table.note:
-            note = document.add_paragraph()
-            note.add_run("Note. ").italic = True
-            note.add_run(printable(table.note))
-    return content_of(document)
+    return document
+
+
+def add_table(document: Any, table: ApaTable, number: str, new_page: bool = False) -> None:
+    """Add a table to a Word document, with its number, title and note."""
+    from docx.shared import Pt
+
+    heading, title = document.add_paragraph(), document.add_paragraph()
+    heading.add_run(f"Table {number}").bold = True
+    heading.paragraph_format.page_break_before = new_page
+    heading.paragraph_format.space_before = Pt(12)
+    title.add_run(printable(table.title)).italic = True
+    heading.paragraph_format.keep_with_next = title.paragraph_format.keep_with_next = True
+    _fill(document.add_table(0, len(table.columns)), table)
+    if table.note:
+        note = document.add_paragraph()
+        note.add_run("Note. ").italic = True
+        note.add_run(printable(table.note))
 
 
 def _fill(grid: Any, table: ApaTable) -> None:
@@ -72,6 +88,7 @@ def _fill(grid: Any, table: ApaTable) -> None:
     for strip, width in zip(grid.columns, widths, strict=True):
         strip.width = Pt(width)
     lines = [[(column, column.heading) for column in table.columns], *table.rows]
+    unbroken = len(lines) <= 31  # A longer table may not fit on one page.
     for i, line in enumerate(lines):
         sides = ["top"] * (i == 0) + ["bottom"] * (i in (0, len(lines) - 1))
         rules = "".join(f'<w:{side} w:val="single" w:sz="6"/>' for side in sides)
@@ -81,5 +98,7 @@ def _fill(grid: Any, table: ApaTable) -> None:
             run = cell.paragraphs[0].add_run(printable(column.text(value)))
             run.bold, run.font.size = column.is_bold(value), Pt(size)
             cell.paragraphs[0].alignment = 0 if column.is_text else 2
+            if unbroken and (table.note or i < len(lines) - 1):
+                cell.paragraphs[0].paragraph_format.keep_with_next = True
             if rules:
                 cell._tc.get_or_add_tcPr().append(element("tcBorders", rules))

@@ -1,62 +1,144 @@
-"""One self-contained HTML page with figures, tables and methods."""
+"""A report in the order of a paper: findings, method, results, references and appendix."""
 
-from collections.abc import Iterable
-from html import escape
+from collections.abc import Callable, Iterable
 from itertools import count
 
 from factorscope.data.embeddings import Embeddings
+from factorscope.errors import check_choice
 from factorscope.export.catalogue import figure_of, section_of, tables_of
 from factorscope.export.figures import render
 from factorscope.export.findings import Finding, Findings
-from factorscope.export.html import apa_table
 from factorscope.export.methods_text import methods_text
+from factorscope.export.report_blocks import (
+    Block,
+    Document,
+    Heading,
+    NumberedFigure,
+    NumberedTable,
+    Paragraph,
+)
+from factorscope.export.report_html import html_report
+from factorscope.export.report_word import word_report
+from factorscope.export.tables import ApaTable
 
 _MOST_ITEMS_DRAWN = 300
-_STYLE = """
-body { max-width: 920px; margin: 2em auto; padding: 0 1em; }
-body { font: 15px/1.5 Georgia, serif; color: #1a1a1a; background: #fff; }
-h1, h2 { font-family: Arial, sans-serif; }
-h2 { margin-top: 1.8em; border-bottom: 1px solid #bbb; }
-figure { margin: 1em 0; break-inside: avoid; } svg { max-width: 100%; height: auto; }
-table { border-collapse: collapse; border-block: 1px solid; font: 13px Arial, sans-serif; }
-thead { border-bottom: 1px solid; } th { font-weight: normal; }
-td, th { padding: 2px 9px; text-align: right; }
-.text { text-align: left; } .bold { font-weight: bold; }
-.caption { margin: 1.4em 0 0.3em; break-after: avoid; } .note { margin: 0.3em 0; font-size: 13px; }
-.reference { padding-left: 2em; text-indent: -2em; }
-"""
+_MOST_ROWS_IN_TEXT = 40
+WRITERS: dict[str, Callable[[Document], bytes]] = {"html": html_report, "docx": word_report}
 
 
-def report(findings: Findings, subjects: bool = False) -> bytes:
-    """Return the page. Results about single subjects go in only with `subjects`."""
-    data, numbers = findings.data, count(1)
-    title = escape(f"Factor analysis of {data.name}")
-    text, references = methods_text(findings)
+def report(findings: Findings, subjects: bool = False, kind: str = "html") -> bytes:
+    """Return the content of a report's file."""
+    check_choice("The report's file type", kind, WRITERS)
+    return WRITERS[kind](compose(findings, subjects))
+
+
+def compose(findings: Findings, subjects: bool = False) -> Document:
+    """Return the report. Results about single subjects go in only with `subjects`."""
+    data = findings.data
+    method, references = methods_text(findings)
     data_notes = () if isinstance(data, Embeddings) else data.notes
-    parts = [
-        '<!doctype html><html lang="en"><meta charset="utf-8">',
-        f"<title>{title}</title><style>{_STYLE}</style><h1>{title}</h1><ul>",
-        *(f"<li>{escape(line)}</li>" for line in [*_summaries(findings), *findings.choices]),
-        f"</ul><h2>Methods</h2><p>{escape(text)}</p>",
-        *_paragraphs("note", [*data_notes, *findings.omitted]),
+    blocks: list[Block] = [
+        *_paragraphs(" ".join(_summaries(findings))),
+        Heading("Method"),
+        *_paragraphs(method),
+        *_paragraphs(" ".join(findings.choices)),
+        *(Paragraph(note, "note") for note in data_notes if note not in method),
+        *(Paragraph(note, "note") for note in findings.omitted),
+        Heading("Results"),
     ]
-    each_notes = _notes_once(findings.found, data_notes)
-    for finding, notes in zip(findings.found, each_notes, strict=True):
-        result, section = finding.result, section_of(finding.result)
-        tables = tables_of([finding])
-        if section.subject_tables and subjects:
-            tables += section.subject_tables(result, section.complete(finding.view))
-        private = section.subject_tables and not subjects
-        too_large = section.draws_items and len(data.labels) > _MOST_ITEMS_DRAWN
-        parts.append(f"<h2>{escape(section.title, quote=False)}</h2>")
-        if not (private or too_large):
-            svg = render(figure_of(result, **finding.view), "svg").decode()
-            parts.append(f"<figure>{svg}</figure>")
-        parts += _paragraphs("note", notes)
-        parts += [apa_table(table, next(numbers)) for table in tables]
+    results = _Results(subjects, n_items=len(data.labels))
+    for finding, notes in zip(findings.found, _notes_once(findings.found, data_notes), strict=True):
+        blocks += results.section(finding, notes)
     if references:
-        parts += ["<h2>References</h2>", *_paragraphs("reference", references)]
-    return "\n".join([*parts, "</html>"]).encode()
+        blocks += [Heading("References"), *(Paragraph(text, "reference") for text in references)]
+    if results.appendix:
+        blocks += [Heading("Appendix", new_page=True), *results.appendix]
+    return Document(f"Factor analysis of {data.name}", blocks)
+
+
+class _Results:
+    """Lays out one section after another, and numbers their figures and tables."""
+
+    def __init__(self, subjects: bool, n_items: int) -> None:
+        self._subjects, self._n_items = subjects, n_items
+        self._figure_numbers, self._table_numbers = count(1), count(1)
+        self.appendix: list[NumberedTable] = []
+
+    def section(self, finding: Finding, notes: list[str]) -> list[Block]:
+        result, section = finding.result, section_of(finding.result)
+        view = section.complete(finding.view)
+        figures = []
+        if section.draws_items and self._n_items > _MOST_ITEMS_DRAWN:
+            notes = [*notes, f"There is no figure for more than {_MOST_ITEMS_DRAWN} items."]
+        elif self._subjects or not section.subject_tables:
+            figures = self._figures(finding)
+        tables = tables_of([finding])
+        if section.subject_tables and self._subjects:
+            tables += section.subject_tables(result, view)
+        short, long = self._placed(tables)
+        tell = section.results or section.summary
+        sentences = [tell(result, view) if tell else "", _pointers(figures, short, long)]
+        return [
+            Heading(section.title, level=2),
+            *_paragraphs(" ".join(sentences)),
+            *(Paragraph(note, "note") for note in notes if note not in sentences[0]),
+            *figures,
+            *short,
+        ]
+
+    def _figures(self, finding: Finding) -> list[NumberedFigure]:
+        result, section = finding.result, section_of(finding.result)
+        main = section.complete(finding.view)
+        more = section.more_views(result, main) if section.more_views else []
+        changes = [{}, *(change for change in more if {**main, **change} != main)]
+        figures = []
+        for change in changes:
+            svg = render(figure_of(result, **{**finding.view, **change}), "svg").decode()
+            caption = f"{section.title}."
+            if section.caption:
+                caption = section.caption(result, {**main, **change})
+            figures.append(NumberedFigure(str(next(self._figure_numbers)), svg, caption))
+        return figures
+
+    def _placed(self, tables: list[ApaTable]) -> tuple[list[NumberedTable], list[NumberedTable]]:
+        """Return the tables that stay in the text, and those that went to the appendix."""
+        short, long = [], []
+        for table in tables:
+            if len(table.columns[0].values) <= _MOST_ROWS_IN_TEXT:
+                short.append(NumberedTable(str(next(self._table_numbers)), table))
+            else:
+                long.append(NumberedTable(f"A{len(self.appendix) + 1}", table))
+                self.appendix.append(long[-1])
+        return short, long
+
+
+def _pointers(
+    figures: list[NumberedFigure], short: list[NumberedTable], long: list[NumberedTable]
+) -> str:
+    """Return the sentence that sends the reader to a section's figures and tables."""
+    places = []
+    if short:
+        places.append(_cited("Table", [table.number for table in short]))
+    if long:
+        places.append(_cited("Table", [table.number for table in long]) + " in the Appendix")
+    clauses = []
+    if figures:
+        clauses.append("shown in " + _cited("Figure", [figure.number for figure in figures]))
+    if places:
+        clauses.append("detailed in " + ", and in ".join(places))
+    return f"These results are {' and '.join(clauses)}." if clauses else ""
+
+
+def _cited(noun: str, numbers: list[str]) -> str:
+    """Return "Table 1", "Tables 1 and 2" or, for more, a range."""
+    if len(numbers) == 1:
+        return f"{noun} {numbers[0]}"
+    link = " and " if len(numbers) == 2 else "–"
+    return f"{noun}s {numbers[0]}{link}{numbers[-1]}"
+
+
+def _paragraphs(text: str) -> list[Paragraph]:
+    return [Paragraph(part.strip()) for part in text.split("\n\n") if part.strip()]
 
 
 def _summaries(findings: Findings) -> list[str]:
@@ -82,7 +164,3 @@ def _notes_once(found: tuple[Finding, ...], already_said: Iterable[str]) -> list
             for note in inherited(finding.result):
                 place.setdefault(note, i)
     return [[note for note, at in place.items() if at == i] for i in range(len(found))]
-
-
-def _paragraphs(kind: str, texts: Iterable[str]) -> list[str]:
-    return [f'<p class="{kind}">{escape(text)}</p>' for text in texts]

@@ -15,7 +15,7 @@ from factorscope.data.source import DataLike
 from factorscope.errors import check_choice
 from factorscope.export.documents import render_tables, save_tables
 from factorscope.export.figures import render, save_figure
-from factorscope.export.files import write_atomically
+from factorscope.export.files import save_as, write_atomically
 from factorscope.export.findings import Findings
 from factorscope.export.page import slider_page
 from factorscope.export.report import report
@@ -139,16 +139,16 @@ class Workbench:
         return self._figure().chart()
 
     def findings(self, *asked: str) -> Findings:
-        """Gather the main results, and those of every panel that has been in view."""
-        return self._session.findings(*self._panels, *asked)
+        """Gather the main results, and those of every panel that was changed or is `asked`."""
+        return self._session.findings(*asked)
 
     def save_figure(self, path: str | PathLike[str], **printing: Any) -> Path:
         """Save the main figure of the panel in view, with the options of `Result.save_figure`."""
         return save_figure(self._figure(), path, **printing)
 
     def save_report(self, path: str | PathLike[str], *, subjects: bool = False) -> Path:
-        """Save one offline HTML page. It lists single subjects only with `subjects`."""
-        return _save(path, self._report(subjects))
+        """Save the report as .html or .docx. It lists single subjects only with `subjects`."""
+        return save_as(path, lambda kind: self._report(kind, subjects))
 
     def save_page(self, path: str | PathLike[str]) -> Path:
         """Save the hierarchy and replication views as one offline page whose sliders work."""
@@ -193,8 +193,8 @@ class Workbench:
         self._still.show(self._still_figure)
         self.redraw()  # What is ready must not wait for the end of Run All.
 
-    def _report(self, subjects: bool) -> bytes:
-        return report(self.findings("Subjects") if subjects else self.findings(), subjects)
+    def _report(self, kind: str, subjects: bool) -> bytes:
+        return report(self.findings("Subjects") if subjects else self.findings(), subjects, kind)
 
     def _slider_page(self) -> bytes:
         return slider_page(self._session.findings(only=["Replication", "Hierarchy"]))
@@ -204,7 +204,7 @@ class Workbench:
             "figure": lambda: render(self._figure(), kind, **printing),
             "tables": lambda: render_tables(self.findings().found, kind),
             "scores": lambda: scores_csv(self._session.scored()),
-            "report": lambda: self._report(subjects),
+            "report": lambda: self._report(kind, subjects),
             "analysis": lambda: script(self.findings()).encode(),
             "sliders": self._slider_page,
             "settings": self.settings_json,
