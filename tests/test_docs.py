@@ -51,3 +51,19 @@ def test_examples_in_the_docstrings_are_true():
     results = [doctest.testmod(module) for module in modules]
     assert sum(result.attempted for result in results) > 0
     assert sum(result.failed for result in results) == 0
+
+
+PUBLIC = [getattr(factorscope, name) for name in factorscope.__all__]
+FUNCTIONS = [
+    *filter(inspect.isfunction, PUBLIC),
+    factorscope.datasets.bfi,
+    factorscope.datasets.holzinger,
+]
+
+
+@pytest.mark.parametrize("function", FUNCTIONS, ids=lambda function: function.__name__)
+def test_a_public_function_says_what_it_returns_and_is_on_the_api_page(function):
+    returns = re.search(r"^Returns\n-+\n(\S+)\n    \S", inspect.getdoc(function), re.M)
+    annotation = function.__annotations__["return"]
+    assert returns and returns[1].split(".")[-1] == getattr(annotation, "__name__", annotation)
+    assert f".{function.__name__}\n" in (ROOT / "docs/api.md").read_text("utf-8")

@@ -115,6 +115,11 @@ def explore(data: "DataLike | None" = None, **settings: Any) -> "Workbench":
 
     With `keep="study.settings.json"`, the settings are saved there after each change, without
     any data, and come back the next time. Settings given by keyword win over the kept ones.
+
+    Returns
+    -------
+    Workbench
+        The linked panels, which a notebook displays. Settings and results are its attributes.
     """
     from factorscope.workbench.bench import Workbench
 
@@ -122,7 +127,13 @@ def explore(data: "DataLike | None" = None, **settings: Any) -> "Workbench":
 
 
 def q_grid(q: "QLike", *, symmetric: bool = False) -> "QGrid":
-    """Return an editable grid on a Q matrix, or with `symmetric` on a `qe`. Read it as `.value`."""
+    """Return an editable grid on a Q matrix, or with `symmetric` on a `qe`. Read it as `.value`.
+
+    Returns
+    -------
+    QGrid
+        A widget whose `value` is the matrix as edited.
+    """
     from factorscope.workbench.widgets.q_grid import QGrid
 
     return QGrid(q, symmetric=symmetric)
@@ -132,6 +143,11 @@ def playground(*, hide_truth: bool = False, seed: int = 0, **settings: Any) -> "
     """Open the workbench on simulated data, with sliders for the truth.
 
     With `hide_truth`, `seed` decides the population as well as the sample, until it is revealed.
+
+    Returns
+    -------
+    Playground
+        The sliders and panels, which a notebook displays.
     """
     from factorscope.teaching.playground import Playground
 
@@ -139,7 +155,13 @@ def playground(*, hide_truth: bool = False, seed: int = 0, **settings: Any) -> "
 
 
 def rotation_explorer(data: "DataLike | None" = None, **options: Any) -> "RotationExplorer":
-    """Turn two axes through the loadings of `efa(data, 2, **options)`; by default, of ten items."""
+    """Turn two axes through the loadings of `efa(data, 2, **options)`; by default, of ten items.
+
+    Returns
+    -------
+    RotationExplorer
+        The plot and its controls, which a notebook displays.
+    """
     from factorscope.teaching.rotation_explorer import RotationExplorer
 
     if data is None:

@@ -272,6 +272,12 @@ def cfa(
         Use MLM: the Satorra-Bentler test and robust SEs, on complete rows. With
         `missing="fiml"`, use MLR.
 
+    Returns
+    -------
+    Cfa
+        The estimates in `parameters`, the test and indices in `fit`, and `reliability`. Check
+        `status` first.
+
     Examples
     --------
     >>> import factorscope as fs

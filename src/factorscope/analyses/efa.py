@@ -347,6 +347,11 @@ def efa(
         Column names by id, the ids whose poles are swapped, and all ids from left to right.
         The ids are the factors of the same call without these three.
 
+    Returns
+    -------
+    Efa
+        The rotated `loadings`, the factors' correlations in `phi`, the `fit` and the `scores`.
+
     Examples
     --------
     >>> import factorscope as fs

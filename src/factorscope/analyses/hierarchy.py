@@ -402,6 +402,12 @@ def ackwards(
     flip
         Ids of the factors whose poles are swapped, as for `Hierarchy.with_flipped`.
 
+    Returns
+    -------
+    Hierarchy
+        Every level's `loadings`, the `edges` between levels, and `scores`. `prune` finds the
+        redundant factors.
+
     Examples
     --------
     >>> import factorscope as fs

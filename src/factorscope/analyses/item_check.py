@@ -98,6 +98,11 @@ def check_items(
     Suspect codes count as missing here, and constant items are left out of the correlations.
     `likely_reversed` marks an item that loads against most others on its main component, if
     reversing it makes its scale more consistent.
+
+    Returns
+    -------
+    ItemCheck
+        The problems in `findings`, each item's statistics in `items`, and `kmo` and `bartlett`.
     """
     return Computer()(ItemCheckSpec(SampleSpec(as_source(data, n_obs), cor, missing)))
 

@@ -301,6 +301,11 @@ def compare(**named_fits: Cfa | Efa | Vbfa) -> Comparison:
 
     Takes `cfa` and `efa` fits by one estimator, or else `vbfa` fits, of the same data.
 
+    Returns
+    -------
+    Comparison
+        Each model's fit in `table`, and how the pairs relate in `tests` and `sentences`.
+
     Examples
     --------
     >>> import factorscope as fs

@@ -117,6 +117,12 @@ def pefa(
     """Keep the columns of `q`, add undecided ones up to each k, and fit each design.
 
     `q` may be None, and `missing` and the options are those of `vbfa`.
+
+    Returns
+    -------
+    Pefa
+        One of `fits` for each number of factors, with their evidence lower bounds (ELBO) and BICs
+        in `table`.
     """
     source = as_source(data, n_obs)
     items = list(source.labels)

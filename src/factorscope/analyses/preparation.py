@@ -207,6 +207,11 @@ def correlations(
     missing
         "pairwise" uses, for each pair of items, the rows that hold both. "listwise" uses
         complete rows only. "fiml" is normal maximum likelihood on all rows.
+
+    Returns
+    -------
+    Correlations
+        The `matrix`, with its sample size in `n_obs`.
     """
     sample = Computer()(SampleSpec(as_source(data), cor, missing))
     warn_all(sample.cautions)

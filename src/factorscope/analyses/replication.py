@@ -368,6 +368,11 @@ def comparability(
     seed
         Split i depends only on this and on i.
 
+    Returns
+    -------
+    Comparability
+        Each factor's coefficients in `summary`, and the deepest level that replicates in `floor()`.
+
     Examples
     --------
     >>> import factorscope as fs

@@ -224,6 +224,11 @@ def suggest_k(
     n_iter
         The number of null draws in parallel analysis.
 
+    Returns
+    -------
+    Retention
+        The recommendation in `n_factors`, its `reason`, and each criterion's number in `suggested`.
+
     Examples
     --------
     >>> import factorscope as fs

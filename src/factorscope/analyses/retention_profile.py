@@ -192,6 +192,11 @@ def comparison_data(
         How many samples are drawn, and the size of the population they come from.
     alpha
         If given, add factors while each fits significantly better at this level.
+
+    Returns
+    -------
+    ComparisonProfile
+        The suggestion in `n_factors`, and the misfit at each number of factors in `table`.
     """
     result = Computer()(ProfileSpec(as_source(data), k_max, n_samples, n_pop, alpha, seed))
     warn_all(result.cautions)

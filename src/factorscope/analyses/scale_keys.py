@@ -57,6 +57,11 @@ def propose_keys(
         Of a hierarchy; by default the deepest.
     cut
         An item with no loading of this size is left out, and one with several is named.
+
+    Returns
+    -------
+    Proposal
+        The `keys` for `scales`, with the `weak` and `crossloading` items.
     """
     cut = check_share("cut", cut)
     loadings = _loadings(fit, level)

@@ -322,6 +322,11 @@ def score_stability(
         A resample is left out for a factor whose loadings match with less congruence than
         this, or whose runner-up comes within the margin.
 
+    Returns
+    -------
+    Stability
+        Each subject's score and rank interval in `summary(factor)`, and the fits used in `counts`.
+
     Examples
     --------
     >>> import factorscope as fs

@@ -171,6 +171,11 @@ def validate(
         The rows are dealt at random into this many folds. Each is predicted by factors and a
         regression that were fitted to the others.
 
+    Returns
+    -------
+    Validation
+        The `correlations` with their `intervals`, and each level's out-of-sample `r_squared`.
+
     Examples
     --------
     >>> import factorscope as fs

@@ -202,6 +202,12 @@ def vbfa(
         the spike path `x0`, the slab `x1`, `diagonal_penalty` and the beta prior `tau_prior`.
         `flip` names the factors that are to point against their anchors.
 
+    Returns
+    -------
+    Vbfa
+        The `loadings`, their posterior inclusion probabilities in `pip`, and the factors'
+        correlations in `phi`. Check `status` first.
+
     Examples
     --------
     >>> import factorscope as fs

@@ -16,6 +16,11 @@ def bfi() -> Dataset:
     package psych; the items are from the International Personality Item Pool. `extra` holds
     gender (1 male, 2 female), education (1 some high school to 5 graduate degree) and age.
     No item is reverse-keyed.
+
+    Returns
+    -------
+    Dataset
+        The answers in `responses`, and gender, education and age in `extra`.
     """
     dictionary = pd.read_csv(_FOLDER / "bfi_dictionary.csv", index_col=0)
     return _bundled("bfi", dictionary.loc["A1":"O5", "Item"].str.removesuffix("."))
@@ -26,6 +31,11 @@ def holzinger() -> Dataset:
 
     The data come by way of the R package lavaan. x1 to x3 are visual tests, x4 to x6 textual
     and x7 to x9 speeded. `extra` holds sex, age, school and grade.
+
+    Returns
+    -------
+    Dataset
+        The scores in `responses`, and the pupils' school and background in `extra`.
     """
     return _bundled("holzinger", pd.read_csv(_FOLDER / "holzinger_items.csv", index_col=0)["text"])
 

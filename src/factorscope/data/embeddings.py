@@ -92,6 +92,11 @@ def embed(
         The items' wording: a list, a mapping or Series by item name, or a `Dataset`.
     model
         A folder, or a model's name on the Hugging Face hub, which is downloaded on first use.
+
+    Returns
+    -------
+    Embeddings
+        One row of `vectors` for each item.
     """
     given: Any = texts.labels if isinstance(texts, Dataset) else texts
     if isinstance(given, str):

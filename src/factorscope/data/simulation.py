@@ -72,6 +72,11 @@ def simulate(
         The share of empty cells. Under "mar" the first item is complete, and the higher it is,
         the more of the others are missing.
 
+    Returns
+    -------
+    Dataset
+        The drawn `responses`, with the model in `truth`.
+
     Examples
     --------
     >>> import factorscope as fs

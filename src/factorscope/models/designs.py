@@ -96,6 +96,11 @@ def q_from_anchors(
         Item names by factor name. A factor may have none.
     design
         "anchor-only" leaves an anchor's other loadings to the data; "anchor-zero" fixes them at 0.
+
+    Returns
+    -------
+    pandas.DataFrame
+        Items by factors: 1 is estimated, 0 is fixed at zero and -1 is left to the data.
     """
     check_choice("design", design, DESIGNS)
     names = list(map(str, items.labels if isinstance(items, Source) else items))
@@ -109,6 +114,11 @@ def q_from_scores(s: QLike, anchor: float = 0.8, exclude: float = 0.2) -> pd.Dat
     """Turn graded membership into codes: 1 from `anchor` on, 0 below `exclude`, otherwise -1.
 
     `s` is items by factors, such as ratings or `Embeddings.similarity`. A missing score gives -1.
+
+    Returns
+    -------
+    pandas.DataFrame
+        Items by factors: 1 is estimated, 0 is fixed at zero and -1 is left to the data.
     """
     if not exclude <= anchor:
         raise DataError(f"exclude ({exclude}) must not be above anchor ({anchor}).")
@@ -130,6 +140,11 @@ def q_from_loadings(
     """Propose a Q matrix whose anchors are each factor's purest items.
 
     With `design="simple"`, every item is free on its main factor and 0 elsewhere, for `cfa`.
+
+    Returns
+    -------
+    pandas.DataFrame
+        Items by factors: 1 is estimated, 0 is fixed at zero and -1 is left to the data.
     """
     check_choice("design", design, (*DESIGNS, "simple"))
     values = loadings.to_numpy()

@@ -30,6 +30,11 @@ def read_correlations(
     Titles, notes, significance stars, and rows or columns of means and SDs are passed over.
     Reliabilities on the diagonal become 1. Without `n_obs`, a single "N = ..." in the file is used.
     `encoding` names a text file's encoding if the one detected is wrong.
+
+    Returns
+    -------
+    Correlations
+        The full, symmetric `matrix`, to pass to an analysis in place of data.
     """
     file = Path(path).expanduser()
     with opening(file):

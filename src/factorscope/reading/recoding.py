@@ -50,7 +50,13 @@ def recode(
     reverse: Iterable[str] | str | None = None,
     scale: ScaleLike | None = None,
 ) -> Dataset:
-    """Return a copy of a `Dataset` with the options of `fs.read` applied."""
+    """Return a copy of a `Dataset` with the options of `fs.read` applied.
+
+    Returns
+    -------
+    Dataset
+        The recoded copy. The original is unchanged.
+    """
     data = data if isinstance(data, Dataset) else Dataset(data)
     items, reverse = _reusable(items), _reusable(reverse)
     options = {"items": items, "id": id, "missing_codes": missing_codes, "reverse": reverse}

@@ -26,6 +26,11 @@ def read_embeddings(path: str | PathLike[str], *, encoding: str | None = None) -
     A table's first text column names the items and its second gives their wording. An .npz
     file has the key `embeddings`, and may have `codes` (names) and `items` (wording).
     `encoding` names a text file's encoding if the one detected is wrong.
+
+    Returns
+    -------
+    Embeddings
+        One row of `vectors` for each item.
     """
     file = Path(path).expanduser()
     if file.suffix.lower() in (".npy", ".npz"):
