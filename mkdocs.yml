@@ -2,6 +2,9 @@ site_name: factorscope
 theme:
   name: readthedocs
   highlightjs: false
+hooks: [docs/show_examples.py]
+exclude_docs: "*.py*"
+extra_css: [output.css]
 plugins:
   - search
   - mkdocstrings:
