@@ -1,9 +1,10 @@
-"""Run each lesson, then check in its kernel what its text and its answers claim."""
+"""Run each lesson and study, then check in its kernel what its text and its answers claim."""
 
 from importlib.util import find_spec
 
 import nbformat
 import pytest
+from docx import Document
 from nbclient import NotebookClient
 
 from factorscope.cli import main
@@ -79,21 +80,101 @@ assert wb.efa.factoring.method == "minres" and wb.efa.loadings.shape[1] == 5
 wb.method = "ml"
 assert "p" not in wb.efa.fit
 """,
+    8: """
+x3 = data.responses["x3"].groupby(data.extra["school"]).mean()
+assert x3["Pasteur"] > x3["Grant-White"]
+p, sizes = wb.invariance.table["p"], wb.invariance.effects["d_macs"].round(2)
+assert round(p["metric"], 2) == 0.22 and p["scalar"] < 0.001 and wb.invariance.means.empty
+assert sizes[["x3", "x7"]].tolist() == [0.5, 0.42] and sizes.drop(["x3", "x7"]).max() < 0.25
+wb.toggle_freed("x3~1")
+assert round(wb.invariance.table["p"]["scalar"], 3) == 0.001
+assert wb.invariance.score_tests["parameter"][0] == "x7~1"
+wb.toggle_freed("x7~1")
+assert round(wb.invariance.table["p"]["scalar"], 2) == 0.25
+means = wb.invariance.means.set_index("factor").round(2)
+assert means["d"][["visual", "textual"]].tolist() == [0.06, 0.62]
+assert (means["group"] == "Grant-White").all()
+assert (means["lo"] * means["hi"] > 0).tolist() == [False, True, False]
+wb.freed, wb.group_by = [], "sex"
+assert round(wb.invariance.table["p"]["metric"], 3) == 0.002
+""",
 }
+STUDIES = {
+    1: """
+assert check.items["missing"].max() < 0.02 and not check.items["suspect_codes"].map(len).any()
+assert round(check.kmo, 2) == 0.8
+assert check.items.query("likely_reversed").index.tolist() == ["C4", "C5"]
+assert exploring.recommendation.n_factors == 2
+sizes = exploring.efa.loadings.abs()
+assert sizes.max(axis=1).min() > 0.5 and sizes.min(axis=1).max() < 0.3
+largest = fs.cfa(first, simple, estimator="wlsmv").modification_indices.iloc[0]
+assert largest[["lhs", "op", "rhs"]].tolist() == ["N1", "~~", "N2"]
+keys = {"Neuroticism": items[5:], "Conscientiousness": ["C1", "C2", "C3", "-C4", "-C5"]}
+assert wb.scales.keys == keys
+for half in (exploring, wb):
+    assert half.hierarchy.loadings.loc["N1", "m2f1"] > 0.5
+    assert half.hierarchy.loadings.loc["C1", "m2f2"] > 0.5
+fit = wb.comparison.table.round(2)
+assert fit["cfi_scaled"].tolist() == [0.93, 0.94] and fit["rmsea_scaled"].tolist() == [0.12, 0.11]
+steps, effects = wb.invariance.table, wb.invariance.effects.nlargest(2, "d_macs").round(2)
+assert steps["holds"].tolist() == [True, True, True, False] and steps["p"]["scalar"] < 0.001
+assert "fits poorly" in wb.invariance.verdict
+assert effects["d_macs"].to_dict() == {"N5": 0.3, "N4": 0.26}
+assert effects["signed"]["N5"] > 0 > effects["signed"]["N4"]
+assert (effects["group"].astype(str) == "2").all()
+wb.freed = ["N5~1", "N4~1"]
+assert round(wb.invariance.table["p"]["scalar"], 2) == 0.01
+assert wb.scales.summary["omega"].round(2).tolist() == [0.82, 0.73]
+assert len(everybody.scores) == 2800
+""",
+    2: """
+assert wb.comparability.floor() == 6 and wb.recommendation.n_factors == wb.hierarchy.k_max == 5
+loadings = wb.hierarchy.loadings
+markers = {"m5f1": "N", "m5f2": "E", "m5f3": "C", "m5f4": "A", "m5f5": "O"}
+assert {factor: loadings[factor].abs().idxmax()[0] for factor in markers} == markers
+assert loadings.loc["N1", "m5f1"] < 0
+assert all(loadings.loc[f"{markers[factor]}3", factor] > 0 for factor in list(markers)[1:])
+r = wb.hierarchy.edges.query("is_primary").set_index(["source", "target"])["r"]
+assert min(r["m2f2", "m3f2"], r["m3f2", "m4f2"], r["m4f2", "m5f1"]) >= 0.98
+assert r["m3f3"].index.tolist() == ["m4f3", "m4f4"]
+assert r["m4f1"].round(2).to_dict() == {"m5f2": 0.8, "m5f4": 0.6}
+assert wb.pruning.flagged == [factor for factor, name in wb.names.items() if "(" in name]
+assert len(wb.pruning.kept) == 9 and (wb.validation.best_level == 5).all()
+explained = wb.validation.r_squared["gender"]
+assert explained[1] < 0.01 and round(explained[5], 2) == 0.07
+assert wb.validation.correlations["gender"][["m5f4", "m5f1"]].round(2).tolist() == [0.21, -0.12]
+""",
+}
+
+
+def run(pattern, claims, folder):
+    main(["lessons", str(folder)])
+    [path] = folder.glob(pattern)
+    notebook = nbformat.read(path, 4)
+    notebook.cells.append(nbformat.v4.new_code_cell(claims))
+    NotebookClient(notebook, store_widget_state=False).execute(cwd=folder)
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+    assert [output.text for output in outputs if output.get("name") == "stderr"] == []
+    assert any(WIDGET in output.get("data", {}) for output in outputs)
 
 
 @pytest.mark.parametrize("number", CLAIMS)
 def test_a_lesson_runs_and_is_true(number, tmp_path):
     if number == 7 and not find_spec("sentence_transformers"):
         unavailable("needs the embed extra")
-    main(["lessons", str(tmp_path)])
-    [path] = tmp_path.glob(f"lesson-{number}-*")
-    notebook = nbformat.read(path, 4)
-    notebook.cells.append(nbformat.v4.new_code_cell(CLAIMS[number]))
-    NotebookClient(notebook, store_widget_state=False).execute()
-    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
-    assert [output.text for output in outputs if output.get("name") == "stderr"] == []
-    assert any(WIDGET in output.get("data", {}) for output in outputs)
+    run(f"lesson-{number}-*", CLAIMS[number], tmp_path)
+
+
+@pytest.mark.parametrize("number", STUDIES)
+def test_a_study_is_true_and_ends_in_a_manuscript(number, tmp_path):
+    run(f"study-{number}-*", STUDIES[number], tmp_path)
+    assert len([path for path in tmp_path.iterdir() if path.suffix != ".ipynb"]) == 4
+    reports = [Document(path) for path in tmp_path.glob("*.docx")]
+    assert reports
+    for report in reports:
+        assert report.inline_shapes
+        cells = [cell.text for table in report.tables for row in table.rows for cell in row.cells]
+        assert any("Conscientiousness" in text for text in cells)
 
 
 def test_a_student_s_work_is_never_overwritten(tmp_path):

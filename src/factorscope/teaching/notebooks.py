@@ -16,9 +16,10 @@ _KEPT = '"tour.settings.json"'
 
 
 def copy_lessons(folder: Path) -> Iterator[str]:
-    """Copy the lessons, and say what became of each."""
+    """Copy the lessons and the worked studies, and say what became of each."""
     folder.mkdir(parents=True, exist_ok=True)
-    for lesson in sorted(asset("examples").glob("lesson-*.ipynb")):
+    examples = asset("examples")
+    for lesson in sorted([*examples.glob("lesson-*.ipynb"), *examples.glob("study-*.ipynb")]):
         try:
             with (folder / lesson.name).open("xb") as output:
                 output.write(lesson.read_bytes())
