@@ -17,7 +17,16 @@ from factorscope.export.sections.estimators import (
 )
 from factorscope.export.sections.section import Section, View
 from factorscope.export.sections.shared import fit_note, solution_tables
+from factorscope.export.sections.wording import (
+    fit_sentence,
+    interval,
+    loading_sentences,
+    paragraph,
+    series,
+    spread,
+)
 from factorscope.export.tables import ApaTable, Column, frame_table
+from factorscope.text import decimal
 
 _EQUAL = {
     "residuals": "residual variances",
@@ -26,6 +35,7 @@ _EQUAL = {
     "lv.variances": "factor variances",
     "lv.covariances": "factor covariances",
 }
+_RELATIONS = "=~ marks a loading, ~~ a variance or covariance, and ~1 an intercept."
 _KINDS = {"Standard": "", "Scaled": "_scaled", "Robust": "_robust"}
 
 
@@ -38,7 +48,7 @@ def tables(result: Cfa, view: View) -> list[ApaTable]:
     found = of_fit
     for label in result.groups:
         own = result.in_group(label)
-        every = [*solution_tables(own, f"All groups: {note}"), *_details(own, warning)]
+        every = [*solution_tables(own, f"Fit is over all groups. {note}"), *_details(own, warning)]
         found += [replace(table, title=f"{table.title}: {label}") for table in every]
     return found
 
@@ -50,6 +60,12 @@ def _details(result: Cfa, warning: str) -> list[ApaTable]:
         note = f"{warning}α and ω are for the sum of the items{keying}."
         if result.estimator == "wlsmv":
             note += " ω is categorical omega, on the scale of the answers."
+        if "ecv" in result.reliability and result.reliability["ecv"].notna().any():
+            note += (
+                " ECV is the explained common variance, and PUC the share of uncontaminated"
+                " correlations."
+            )
+        note += " H is construct replicability."
         keys = "factor alpha omega omega_h ecv puc h reversed"
         found.append(frame_table("Reliability", result.reliability, keys, note))
     return found
@@ -65,7 +81,16 @@ def _fit_by_kind(result: Cfa, warning: str) -> ApaTable:
     note = f"{warning}The scaled row rests on the {scaling(result)} χ²."
     if "Robust" in frame.index:
         note += " Robust indices estimate the population values of the maximum-likelihood ones."
-    return frame_table("Model Fit", frame, "statistics chisq df p rmsea cfi tli srmr", note)
+    limits = [
+        interval(fit.get(f"rmsea_lo{suffix}", nan), fit.get(f"rmsea_hi{suffix}", nan), 3)
+        for suffix in (_KINDS[kind] for kind in frame.index)
+    ]
+    columns = [
+        *frame_table("", frame, "statistics chisq df p rmsea").columns,
+        Column("90% CI", limits),
+        *frame_table("", frame, "cfi tli srmr").columns,
+    ]
+    return ApaTable("Model Fit", columns, note)
 
 
 def _estimates(fit: Cfa, warning: str) -> list[ApaTable]:
@@ -83,7 +108,7 @@ def _estimates(fit: Cfa, warning: str) -> list[ApaTable]:
         "Thresholds": (table[table["op"] == "|"], {"lhs": "Item", "rhs": "Threshold"}),
     }
     return [
-        ApaTable(title, _columns(rows, names), note)
+        ApaTable(title, _columns(rows, names), f"{note} {_RELATIONS}" if "op" in names else note)
         for title, (rows, names) in parts.items()
         if len(rows)
     ]
@@ -143,6 +168,52 @@ def _group_sentences(result: Cfa) -> list[str]:
     return sentences + [note for note in result.sample.notes if "were merged" in note]
 
 
+def summary(result: Cfa, view: View) -> str:
+    return fit_sentence("The confirmatory model", result.fit, result.status)
+
+
+def results(result: Cfa, view: View) -> str:
+    sentences = [summary(result, view)]
+    if result.status != "ok":
+        return sentences[0]
+    if not result.groups:
+        return paragraph(*sentences, *estimate_sentences(result))
+    for label in result.groups:
+        largest = result.in_group(label).loadings.abs().max(axis=1)
+        sentences.append(
+            f"In group {label}, the largest standardised loading of each item {spread(largest)}"
+            " in size."
+        )
+    return paragraph(*sentences)
+
+
+def estimate_sentences(result: Cfa) -> list[str]:
+    """Describe the loadings, factor correlations and reliability of a sound fit in one group."""
+    sentences = loading_sentences(result.loadings, result.phi)
+    omega = result.reliability["omega"].drop("total", errors="ignore").dropna()
+    if len(omega):
+        each = [f"{decimal(value)} for {factor}" for factor, value in omega.items()]
+        sentences.append(f"Reliability (ω) was {series(each)}.")
+    return sentences
+
+
+def caption(result: Cfa, view: View) -> str:
+    model = "the confirmatory model"
+    if result.groups:
+        model += f" in group {result.groups[0] if view['group'] is None else view['group']}"
+    return {
+        "paths": (
+            f"Path diagram of {model}, with standardised estimates. Single-headed arrows are"
+            " loadings or regressions, and curves between variables are correlations."
+        ),
+        "residuals": (
+            f"Residual correlations of {model}: observed minus implied. Values far from zero show"
+            " where it misfits."
+        ),
+        "loadings": f"Standardised loadings of {model}. Empty cells are fixed at zero.",
+    }[view["view"]]
+
+
 SECTION = Section(
     result=Cfa,
     spec=CfaSpec,
@@ -151,5 +222,8 @@ SECTION = Section(
     figure=cfa_figure,
     tables=tables,
     methods=methods,
+    summary=summary,
+    results=results,
+    caption=caption,
     draws_items=True,
 )

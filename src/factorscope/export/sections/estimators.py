@@ -33,6 +33,14 @@ def estimator(fit: Cfa) -> str:
     return _ESTIMATORS[fit.estimator]
 
 
+def short_name(fit: Cfa) -> str:
+    """Name the estimator without its sources, for a table's note."""
+    if fit.estimator == "wlsmv":
+        return "diagonally weighted least squares (WLSMV)"
+    name = "full-information maximum likelihood" if fit.has_holes else "maximum likelihood"
+    return f"robust {name} ({fit.estimator.upper()})" if fit.robust else name
+
+
 def scaling(fit: Cfa) -> str:
     """Name the kind of scaled test, to follow "is"."""
     return _SCALINGS[fit.estimator]

@@ -1,11 +1,16 @@
 """The bass-ackwards hierarchy."""
 
 from factorscope.analyses.hierarchy import Hierarchy, HierarchySpec
-from factorscope.analyses.sample import METHODS
 from factorscope.charts.tree import tree_figure
 from factorscope.errors import check_share, check_whole
 from factorscope.export.sections.section import Section, View
-from factorscope.export.sections.shared import loadings_table, with_names
+from factorscope.export.sections.shared import (
+    estimation_note,
+    factor_title,
+    loadings_table,
+    with_names,
+)
+from factorscope.export.sections.wording import coefficient, extracted, series
 from factorscope.export.tables import ApaTable, frame_table, matrix_table
 from factorscope.text import setting
 
@@ -25,7 +30,7 @@ def tables(result: Hierarchy, view: View) -> list[ApaTable]:
             "Variance Explained and Fit by Level",
             levels,
             "k cumulative chisq df p rmsea tli srmr",
-            f"{result.describe()}.",
+            f"{estimation_note(result)} Variance explained is a share of the total.",
         ),
         loadings_table(f"Loadings at Level {result.k_max}", result, result.level_loadings()),
         *correlations,
@@ -33,7 +38,8 @@ def tables(result: Hierarchy, view: View) -> list[ApaTable]:
             "Score Correlations Between Adjacent Levels",
             with_names(shown, result),
             "source target r phi",
-            f"Correlations below {setting(cut)} are left out.",
+            f"Correlations below {setting(cut)} in size are left out. Congruence is Tucker's"
+            " coefficient of the two factors' loadings.",
         ),
     ]
 
@@ -42,8 +48,33 @@ def methods(result: Hierarchy, view: View) -> str:
     spec = result.spec
     return (
         f"A bass-ackwards hierarchy (Goldberg, 2006) of 1 to {spec.k_max} factors was extracted by"
-        f" {METHODS[spec.method]} with {spec.rotation} rotation. It is a series of solutions"
-        " linked by score correlations, not a fitted hierarchical model."
+        f" {extracted(spec.method, spec.rotation, spec.k_max)}. It is a series of"
+        " solutions linked by score correlations, not a fitted hierarchical model."
+    )
+
+
+def results(result: Hierarchy, view: View) -> str:
+    k, explained = result.k_max, result.variance["cumulative"]
+    text = f"One factor explained {explained.iloc[0]:.1%} of the variance"
+    if k == 1:
+        return f"{text}."
+    text += f", and the {k} factors of the deepest level explained {explained.iloc[-1]:.1%}."
+    edges = result.edges
+    last = edges[(edges["target_level"] == k) & (edges["source_level"] == k - 1)]
+    last = last.iloc[result.positions(last["target"]).argsort()]
+    links = [
+        f"{factor_title(target, result.names)} with {factor_title(source, result.names)}"
+        f" at r = {coefficient(r)}"
+        for source, target, r in last.loc[last["is_primary"], ["source", "target", "r"]].to_numpy()
+    ]
+    return f"{text} Each correlated most with one factor of level {k - 1}: {series(links)}."
+
+
+def caption(result: Hierarchy, view: View) -> str:
+    return (
+        f"The hierarchy from level {view['k_min']} to level {result.k_max}. Each row is a solution"
+        " with that many factors, and each box a factor. Lines join factors whose scores correlate"
+        f" at {setting(view['cut'])} or more in size. Percentages are the variance explained."
     )
 
 
@@ -55,4 +86,6 @@ SECTION = Section(
     figure=tree_figure,
     tables=tables,
     methods=methods,
+    results=results,
+    caption=caption,
 )

@@ -12,7 +12,13 @@ from factorscope.export.sections.estimators import (
     scaling,
 )
 from factorscope.export.sections.section import Section, View
+from factorscope.export.sections.wording import (
+    coefficient,
+    fit_sentence,
+    paragraph,
+)
 from factorscope.export.tables import ApaTable, Column, frame_table
+from factorscope.text import p_value
 
 _MOST_TESTS = 10
 
@@ -134,6 +140,45 @@ def summary(result: Invariance, view: View) -> str:
     return result.verdict
 
 
+def results(result: Invariance, view: View) -> str:
+    first = _first(result)
+    sentences = [fit_sentence("The configural model", first.fit, first.status)]
+    test = "scaled Δχ²" if first.robust else "Δχ²"
+    for step, row in result.table.iloc[1:].dropna(subset=["p", "cfi_diff"]).iterrows():
+        sentences.append(
+            f"The {step} step {'held' if row['holds'] else 'did not hold'},"
+            f" {test}({row['df_diff']:.0f}) = {row['chisq_diff']:,.1f}, {p_value(row['p'])},"
+            f" ΔCFI = {coefficient(row['cfi_diff'], 3)},"
+            f" ΔRMSEA = {coefficient(row['rmsea_diff'], 3)}."
+        )
+    sentences.append(result.verdict)
+    if len(result.means):
+        top = result.means.iloc[int(result.means["d"].abs().argmax())]
+        sentences.append(
+            f"The largest difference in factor means was on {top['factor']}, for group"
+            f" {top['group']} against group {result.groups[0]}: "
+            + f"d = {top['d']:z.2f}, 95% CI [{top['d_lo']:z.2f}, {top['d_hi']:z.2f}].".replace(
+                "-", "−"
+            )
+        )
+    return paragraph(*sentences)
+
+
+def caption(result: Invariance, view: View) -> str:
+    by = result.spec.by
+    return {
+        "steps": (
+            f"Steps of measurement invariance across {by}. Each step holds more parameters equal"
+            " than the one before; bars show the change in fit against its conventional limit."
+        ),
+        "items": f"Each item's parameters in the groups of {by}, with 95% confidence intervals.",
+        "means": (
+            f"Differences in factor means from group {result.groups[0]} of {by}, in pooled standard"
+            " deviations, with 95% confidence intervals."
+        ),
+    }[view["view"]]
+
+
 SECTION = Section(
     result=Invariance,
     spec=InvarianceSpec,
@@ -142,6 +187,8 @@ SECTION = Section(
     figure=invariance_figure,
     tables=tables,
     methods=methods,
+    results=results,
+    caption=caption,
     summary=summary,
     draws_items=True,
 )

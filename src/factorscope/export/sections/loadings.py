@@ -3,12 +3,19 @@
 import pandas as pd
 
 from factorscope.analyses.efa import Efa, EfaSpec
-from factorscope.analyses.sample import EFA_METHODS
 from factorscope.charts.loadings import efa_figure
 from factorscope.errors import DataError, plural
 from factorscope.export.sections.section import Section, View
 from factorscope.export.sections.shared import fit_note, solution_tables
+from factorscope.export.sections.wording import (
+    extracted,
+    fit_sentence,
+    loading_sentences,
+    paragraph,
+    series,
+)
 from factorscope.export.tables import ApaTable, Column
+from factorscope.text import setting
 
 
 def tables(result: Efa, view: View) -> list[ApaTable]:
@@ -45,7 +52,9 @@ def _parameter_table(parameters: pd.DataFrame) -> ApaTable:
         Column("Lower", own["lo"], 3),
         Column("Upper", own["hi"], 3),
     ]
-    note = "The 95% intervals and the tests hold for one parameter at a time."
+    note = (
+        "Lower and Upper bound 95% intervals. They and the tests hold for one parameter at a time."
+    )
     return ApaTable("Rotated Estimates With Standard Errors", columns, note)
 
 
@@ -54,7 +63,7 @@ def extraction(result: Efa) -> str:
     spec = result.spec
     text = (
         f"The solution with {plural(len(result.factors), 'factor')} was extracted by"
-        f" {EFA_METHODS[spec.method]}, with {spec.rotation} rotation."
+        f" {extracted(spec.method, spec.rotation, len(result.factors))}."
     )
     if spec.target:
         zeros = plural(int((spec.target.table() == 0).to_numpy().sum()), "cell")
@@ -75,6 +84,40 @@ def methods(result: Efa, view: View) -> str:
     return text
 
 
+def summary(result: Efa, view: View) -> str:
+    return (
+        f"An exploratory solution with {plural(len(result.factors), 'factor')} explained"
+        f" {result.communalities.mean():.1%} of the items' variance."
+    )
+
+
+def results(result: Efa, view: View) -> str:
+    cut = view["cut"]
+    shares = [f"{share:.1%} for {name}" for name, share in result.variance.items()]
+    sentences = [summary(result, view)]
+    if len(shares) > 1:
+        sentences.append(f"The factors' shares were {series(shares)}.")
+    sentences.append(fit_sentence("The solution", result.fit))
+    sentences += loading_sentences(result.loadings, result.phi)
+    salient = (result.loadings.abs() >= cut).sum(axis=1)
+    if len(crossed := salient.index[salient > 1]):
+        sentences.append(
+            f"Loadings of {setting(cut)} or more on several factors were found for"
+            f" {series(crossed)}."
+        )
+    if len(weak := salient.index[salient == 0]):
+        sentences.append(f"No loading reached {setting(cut)} for {series(weak)}.")
+    return paragraph(*sentences)
+
+
+def caption(result: Efa, view: View) -> str:
+    return (
+        f"Standardised loadings of the exploratory solution. Those of {setting(view['cut'])} or"
+        " more in size are in bold. The communality h² is the share of an item's variance that the"
+        " factors explain."
+    )
+
+
 SECTION = Section(
     result=Efa,
     spec=EfaSpec,
@@ -83,5 +126,8 @@ SECTION = Section(
     figure=efa_figure,
     tables=tables,
     methods=methods,
+    summary=summary,
+    results=results,
+    caption=caption,
     draws_items=True,
 )

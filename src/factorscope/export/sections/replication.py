@@ -4,7 +4,8 @@ from factorscope.analyses.replication import Comparability, ComparabilitySpec
 from factorscope.charts.replication import replication_figure
 from factorscope.errors import check_whole
 from factorscope.export.sections.section import Section, View
-from factorscope.export.sections.shared import with_names
+from factorscope.export.sections.shared import factor_title, with_names
+from factorscope.export.sections.wording import coefficient, paragraph
 from factorscope.export.tables import ApaTable, frame_table
 from factorscope.text import setting
 
@@ -16,7 +17,10 @@ def tables(result: Comparability, view: View) -> list[ApaTable]:
     if result.has_many_groups:
         shown = shown.rename(columns={"weakest_pair": "groups"})
         keys = "factor r_min groups r_median phi_median"
-    note = f"{summary(result, view)} The threshold is {setting(view['threshold'])}."
+    note = (
+        "The coefficient r is the correlation between a factor's scores from two separate fits,"
+        f" and congruence is Tucker's coefficient of their loadings. {summary(result, view)}"
+    )
     if result.has_many_groups:
         note += " Groups are the pair with the lowest r, which decides; medians are over all pairs."
     return [frame_table("Factor Comparability", shown, keys, note)]
@@ -39,6 +43,31 @@ def summary(result: Comparability, view: View) -> str:
     return f"{result.verdict(view['threshold'])}."
 
 
+def results(result: Comparability, view: View) -> str:
+    threshold, table = view["threshold"], result.summary
+    key, kind = ("r_min", "lowest") if result.has_many_groups else ("r_median", "median")
+    floor, sentences = result.floor(threshold), [summary(result, view)]
+    for level in (floor, floor + 1):
+        own = table.loc[table["level"] == level, key].dropna()
+        if len(own):
+            weakest = factor_title(str(own.idxmin()), result.hierarchy.names)
+            sentences.append(
+                f"At level {level}, the least comparable factor was {weakest}, with a {kind}"
+                f" coefficient of {coefficient(own.min())}."
+            )
+    return paragraph(*sentences)
+
+
+def caption(result: Comparability, view: View) -> str:
+    parts = "groups" if result.groups else "random halves of the sample"
+    deciding = "lowest" if result.has_many_groups else "median"
+    return (
+        f"Comparability of each factor between {parts}, by level. A level replicates if the"
+        f" {deciding} coefficient of every factor reaches the line at {setting(view['threshold'])}."
+        " The vertical axis is stretched towards 1."
+    )
+
+
 SECTION = Section(
     result=Comparability,
     spec=ComparabilitySpec,
@@ -47,6 +76,8 @@ SECTION = Section(
     figure=replication_figure,
     tables=tables,
     methods=methods,
+    results=results,
+    caption=caption,
     summary=summary,
     inherited_notes=lambda result: result.hierarchy.notes,
 )

@@ -1,12 +1,23 @@
 """Keyed scales: their reliability, items and correlations."""
 
 from dataclasses import replace
+from math import isnan
 
 from factorscope.analyses.scale_key_files import REVERSED
 from factorscope.analyses.scales import Scales, ScalesSpec
 from factorscope.charts.scales import both_correlations, scales_figure
 from factorscope.export.sections.section import Section, View
+from factorscope.export.sections.wording import (
+    coefficient,
+    interval,
+    paragraph,
+    series,
+    spread,
+)
 from factorscope.export.tables import ApaTable, Column, matrix_table
+from factorscope.text import decimal
+
+_MOST_SCALES_NAMED = 8
 
 
 def tables(result: Scales, view: View) -> list[ApaTable]:
@@ -105,6 +116,43 @@ def summary(result: Scales, view: View) -> str:
     return result.verdict
 
 
+def results(result: Scales, view: View) -> str:
+    table = result.summary.dropna(subset="alpha")
+    if table.empty:
+        return result.verdict
+    opening = "Reliability was"
+    if len(table) > _MOST_SCALES_NAMED:
+        table = table.loc[[table["alpha"].idxmin(), table["alpha"].idxmax()]]
+        opening = f"Of the {len(result.keys)} scales, the least and the most reliable had"
+    each = []
+    for name, row in table.iterrows():
+        limits = interval(row["alpha_lo"], row["alpha_hi"])
+        omega = "" if isnan(row["omega"]) else f"; ω = {decimal(row['omega'])}"
+        each.append(f"α = {coefficient(row['alpha'])} for {name} (95% CI {limits}{omega})")
+    sentences = [
+        f"{opening} {series(each)}.",
+        f"The correlation of an item with the rest of its scale"
+        f" {spread(result.items['item_rest_r'])}.",
+    ]
+    if opposing := dict.fromkeys(item for items in result.opposing.values() for item in items):
+        sentences.append(f"It was negative for {series(opposing)}, so the key needs checking.")
+    return paragraph(*sentences)
+
+
+def caption(result: Scales, view: View) -> str:
+    return {
+        "reliability": "Reliability of each scale's sum. Lines are 95% confidence intervals.",
+        "items": (
+            "Each item's part in its scale. A minus sign marks a reversed item, and bold one"
+            " without which the scale is more reliable."
+        ),
+        "correlations": (
+            "Correlations of the scales: observed below the diagonal, and corrected for"
+            " unreliability above it."
+        ),
+    }[view["view"]]
+
+
 SECTION = Section(
     result=Scales,
     spec=ScalesSpec,
@@ -113,5 +161,7 @@ SECTION = Section(
     figure=scales_figure,
     tables=tables,
     methods=methods,
+    results=results,
+    caption=caption,
     summary=summary,
 )

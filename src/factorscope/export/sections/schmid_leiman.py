@@ -4,12 +4,17 @@ from factorscope.analyses.schmid_leiman import SchmidLeiman, SchmidLeimanSpec
 from factorscope.charts.loadings import schmid_leiman_figure, sorted_items
 from factorscope.export.sections import loadings
 from factorscope.export.sections.section import Section, View
+from factorscope.export.sections.shared import estimation_note
 from factorscope.export.tables import ApaTable, matrix_table
+from factorscope.text import decimal, setting
 
 
 def tables(result: SchmidLeiman, view: View) -> list[ApaTable]:
     shown = result.loadings.loc[sorted_items(result.efa.loadings)]
-    note = f"{result.efa.describe()}. {result.summary()}."
+    note = (
+        f"{estimation_note(result.efa)} The general factor is g. Loadings of"
+        f" {setting(view['cut'])} or more in size are in bold. {results(result, view)}"
+    )
     labels = result.efa.sample.source.labels
     return [matrix_table("Schmid-Leiman Loadings", shown, note, labels, view["cut"])]
 
@@ -21,6 +26,22 @@ def methods(result: SchmidLeiman, view: View) -> str:
     )
 
 
+def results(result: SchmidLeiman, view: View) -> str:
+    return (
+        f"All factors together explained {result.omega:.0%} of the variance of the total score"
+        f" (ω total = {decimal(result.omega)}), and the general factor alone {result.omega_h:.0%}"
+        f" (ω hierarchical = {decimal(result.omega_h)}). Its explained common variance (ECV) was"
+        f" {decimal(result.ecv)}."
+    )
+
+
+def caption(result: SchmidLeiman, view: View) -> str:
+    return (
+        "Loadings on the general factor g and on the group factors, which are uncorrelated with it"
+        f" and with each other. Those of {setting(view['cut'])} or more in size are in bold."
+    )
+
+
 SECTION = Section(
     result=SchmidLeiman,
     spec=SchmidLeimanSpec,
@@ -29,5 +50,7 @@ SECTION = Section(
     figure=schmid_leiman_figure,
     tables=tables,
     methods=methods,
+    results=results,
+    caption=caption,
     draws_items=True,
 )

@@ -1,15 +1,14 @@
 """What factors or scales say about outside variables."""
 
-from math import isnan
-
 from factorscope.analyses.scales import Scales
 from factorscope.analyses.validation import ValidationSpec
 from factorscope.analyses.validation_result import Validation
 from factorscope.charts.validation import factor_titles, validation_figure
 from factorscope.export.sections.section import Section, View
+from factorscope.export.sections.wording import coefficient, interval, paragraph, series
 from factorscope.export.tables import ApaTable, Column
-from factorscope.text import decimal
 
+_MOST_OUTCOMES_NAMED = 6
 _OUTCOMES_PER_TABLE = 4  # With their intervals, no more fit across a page.
 
 
@@ -26,10 +25,7 @@ def _correlations(result: Validation, outcomes: list[str], continued: bool) -> A
     intervals = result.intervals
     for outcome in outcomes:
         own = intervals[intervals["outcome"] == outcome]
-        limits = [
-            "" if isnan(lo) else f"[{decimal(lo)}, {decimal(hi)}]".replace("-", "−")
-            for lo, hi in zip(own["lo"], own["hi"], strict=True)
-        ]
+        limits = [interval(lo, hi) for lo, hi in zip(own["lo"], own["hi"], strict=True)]
         # An outcome called "p" must not be printed as a p value.
         columns += [Column(f"{outcome} (r)", own["r"].tolist(), 2), Column("95% CI", limits)]
         fewest, most = own["n"].min(), own["n"].max()
@@ -72,8 +68,9 @@ def methods(result: Validation, view: View) -> str:
         predictors = "each level's factors" if result.hierarchy else "all factors together"
         refitted = "the factors and the regression were refitted in each fold"
     text = (
-        f"{scores} scores were correlated with {', '.join(result.outcomes)}, with 95% intervals"
-        f" from Fisher's z. Each outcome was regressed on {predictors}, and out-of-sample R² was"
+        f"{scores} scores were correlated with {series(result.outcomes, len(result.outcomes))},"
+        " with 95% intervals from Fisher's z."
+        f" Each outcome was regressed on {predictors}, and out-of-sample R² was"
         f" estimated by {spec.n_folds}-fold cross-validation (Stone, 1974) with seed {spec.seed};"
         f" {refitted}."
     )
@@ -89,6 +86,39 @@ def summary(result: Validation, view: View) -> str:
     return f"{result.verdict}."
 
 
+def results(result: Validation, view: View) -> str:
+    intervals, titles = result.intervals.dropna(subset="r"), factor_titles(result)
+    sentences = []
+    for outcome in result.outcomes[:_MOST_OUTCOMES_NAMED]:
+        own = intervals[intervals["outcome"] == outcome]
+        if own.empty:
+            continue
+        top = own.iloc[int(own["r"].abs().argmax())]
+        sentences.append(
+            f"The strongest correlate of {outcome} was {titles[top['factor']]},"
+            f" r = {coefficient(top['r'])}, 95% CI {interval(top['lo'], top['hi'])}."
+        )
+    return paragraph(*sentences, f"In cross-validation, {_as_clause(result)}.")
+
+
+def _as_clause(result: Validation) -> str:
+    """Return the verdict to go inside a sentence. An outcome's name keeps its case."""
+    if result.best_level.any():
+        return result.verdict
+    return "no outcome was predicted better than by its mean"
+
+
+def caption(result: Validation, view: View) -> str:
+    if view["view"] == "correlations":
+        scores = "scale" if isinstance(result.fit, Scales) else "factor"
+        return f"Pearson correlations of the {scores} scores with each outcome."
+    by_level = ", by number of factors" if len(result.r_squared) > 1 else ""
+    return (
+        f"Out-of-sample R² of each outcome{by_level}. A value at or below zero is no better than"
+        " predicting the outcome's mean."
+    )
+
+
 SECTION = Section(
     result=Validation,
     spec=ValidationSpec,
@@ -97,6 +127,8 @@ SECTION = Section(
     figure=validation_figure,
     tables=tables,
     methods=methods,
+    results=results,
+    caption=caption,
     summary=summary,
     inherited_notes=lambda result: result.fit.notes,
 )
