@@ -1,11 +1,29 @@
 """Tables in LaTeX."""
 
 from typing import Any
+from unicodedata import normalize
 
 from factorscope.characters import printable
 from factorscope.export.paged import FONT, PAD, layout
 from factorscope.export.tables import ApaTable, Column
 
+_NAMES = (
+    "α alpha, β beta, γ gamma, δ delta, ε varepsilon, ζ zeta, η eta, θ theta, ι iota, κ kappa,"
+    " λ lambda, μ mu, ν nu, ξ xi, π pi, ρ rho, σ sigma, ς varsigma, τ tau, υ upsilon, φ varphi,"
+    " χ chi, ψ psi, ω omega, Γ Gamma, Δ Delta, Θ Theta, Λ Lambda, Ξ Xi, Π Pi, Σ Sigma, Υ Upsilon,"
+    " Φ Phi, Ψ Psi, Ω Omega, ϵ epsilon, ϕ phi, ϑ vartheta, ≤ leq, ≥ geq, ≠ neq, ≈ approx, ± pm,"
+    " × times, · cdot, → to, ← gets, ↔ leftrightarrow, ∞ infty, ∑ Sigma, √ surd, ∈ in, ′ prime"
+)
+# What plain pdflatex cannot take as it is. TeX has no macro for Greek letters that look Latin.
+_MATHS = (
+    {c: rf"\{name}" for c, name in map(str.split, _NAMES.split(","))}
+    | {c: rf"\mathrm{{{x}}}" for c, x in zip("ΑΒΕΖΗΙΚΜΝΟΡΤΧο", "ABEZHIKMNOPTXo", strict=True)}
+    | {c: f"^{x}" for c, x in zip("⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻", "0123456789+-", strict=True)}
+    | {c: f"_{x}" for c, x in zip("₀₁₂₃₄₅₆₇₈₉ₕₜ", "0123456789ht", strict=True)}
+    | {"−": "-", "∆": r"\Delta"}
+)
+# Accented Greek, such as ά, keeps its letter.
+_MATHS |= {c: _MATHS[normalize("NFD", c)[0]] for c in "άέήίόύώϊϋΐΰΆΈΉΊΌΎΏΪΫ"}
 _LATEX = str.maketrans(
     {c: f"\\{c}" for c in "&%$#_{}"}
     | {
@@ -16,16 +34,7 @@ _LATEX = str.maketrans(
         "*": "{*}",
     }
     | {c: f"${c}$" for c in "<>|"}
-    | {
-        "−": "$-$",
-        "≥": r"$\geq$",
-        "χ": r"$\chi$",
-        "²": "$^2$",
-        "Δ": r"$\Delta$",
-        "α": r"$\alpha$",
-        "ω": r"$\omega$",
-        "·": r"$\cdot$",
-    }
+    | {c: f"${macro}$" for c, macro in _MATHS.items()}
 )
 
 
@@ -46,7 +55,7 @@ def latex(tables: list[ApaTable]) -> bytes:
             rf"{{\fontsize{{{size:.1f}}}{{{1.2 * size:.1f}}}\selectfont"
             rf"\setlength{{\tabcolsep}}{{{pad:.1f}pt}}",
             rf"\begin{{longtable}}{{{kinds}}}",
-            rf"\caption{{{table.title}}} \\",
+            rf"\caption{{{_escaped(table.title)}}} \\",
             rf"{head} \endfirsthead",
             rf"{head} \endhead",
             *(_latex_row(row) + unbroken for row in table.rows),
@@ -65,4 +74,4 @@ def _latex_row(row: list[tuple[Column, Any]]) -> str:
 
 
 def _escaped(text: str) -> str:
-    return " ".join(printable(text).split()).translate(_LATEX)
+    return " ".join(normalize("NFC", printable(text)).split()).translate(_LATEX)
