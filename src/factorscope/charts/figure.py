@@ -41,6 +41,8 @@ class Figure:
         Whether the screen may narrow the plotting area to fit.
     tidy
         If the data are packed for the screen, what makes the same figure from tidy rows.
+    narrower
+        What lays the same figure out for print in so many pixels, or as near as it can.
     """
 
     template: Callable[..., VegaLite]
@@ -52,6 +54,7 @@ class Figure:
     fluid: bool = False
     draggable: bool = False
     tidy: Callable[["Figure"], "Figure"] | None = None
+    narrower: Callable[[float], "Figure"] | None = field(default=None, compare=False)
 
     def chart(self) -> "alt.TopLevelMixin":
         """Return an Altair chart, which can be combined, resized and themed."""

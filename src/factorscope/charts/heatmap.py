@@ -1,17 +1,21 @@
 """Tables of coefficients as shaded cells, side by side under shared row labels."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
+from textwrap import wrap
 
 import numpy as np
 import pandas as pd
 
-from factorscope.charts.figure import Figure, Records, plain, rows
+from factorscope.charts.figure import Figure, Records, plain
 from factorscope.charts.heatmap_marks import compact_template, tidy_heatmap
 from factorscope.charts.theme import CHARACTER_WIDTH
 from factorscope.text import distinct_labels, text_width
 
 _GAP = 16
+_LINE = 13  # From one line of text to the next.
+_TIGHT_CELL = {".2f": 28, ".3f": 34}  # The least width that holds a number with its sign.
 
 
 @dataclass(frozen=True)
@@ -57,13 +61,45 @@ def heatmap(
     height: float | None = None,
 ) -> Figure:
     """Draw blocks that share their rows. Cells too small for a number get a key instead."""
+    figure = _drawn([[text] for text in labels], blocks, cut, [caption] if caption else [], height)
+    return replace(figure, narrower=partial(_narrowed, labels, blocks, cut, caption, height))
+
+
+def _narrowed(
+    labels: Sequence[str],
+    blocks: Sequence[CellGroup],
+    cut: float,
+    caption: str,
+    height: float | None,
+    room: float,
+) -> Figure:
+    """Tighten the cells, and break the labels over up to two lines."""
+    blocks = [replace(g, width=min(g.width, _TIGHT_CELL.get(g.format, g.width))) for g in blocks]
+    cells = sum(_room(group, is_last=False) + _GAP for group in blocks) - _GAP
+    letters = max(int((room - cells - 8) / CHARACTER_WIDTH), 1)
+    lines = [[text] for text in labels]
+    if any(len(text) > max(letters, 22) for text in labels):
+        while any(len(wrap(text, letters)) > 2 for text in labels):
+            letters += 1
+        lines, height = [wrap(text, letters) or [""] for text in labels], 2 * _LINE
+    return _drawn(lines, blocks, cut, wrap(caption, int(room / CHARACTER_WIDTH)), height)
+
+
+def _drawn(
+    lines: list[list[str]],
+    blocks: Sequence[CellGroup],
+    cut: float,
+    caption: list[str],
+    height: float | None,
+) -> Figure:
+    labels = [" ".join(label) for label in lines]
     height = height or (17 if len(labels) <= 60 else 13)
-    left = _longest(labels) + 8
+    left = _longest([line for label in lines for line in label]) + 8
     top = max(_heading_height(group) for group in blocks)
     if any(group.title for group in blocks):
         top += 16
     bottom = top + height * len(labels) + 14
-    texts = _row_labels(labels, left, top, height)
+    texts = _row_labels(lines, left, top, height)
     cells: Records = []
     x, has_key = left, False
     for group in blocks:
@@ -80,14 +116,14 @@ def heatmap(
         x += _room(group, is_last=group is blocks[-1]) + _GAP
     if has_key:
         bottom += 22
-    if caption:
-        start = left if has_key else 0
-        texts.append({"x": start, "y": bottom, "text": caption, "align": "left", "faint": True})
+    for i, line in enumerate(caption):
+        spot = {"x": left if has_key else 0, "y": bottom + _LINE * i}
+        texts.append(spot | {"text": line, "align": "left", "faint": True})
     return Figure(
         compact_template,
         {"cells": cells, "texts": texts},
         {"cut": cut, "high": height, "top": top, "rowNames": list(labels)},
-        (x - _GAP, bottom + (6 if caption else -10)),
+        (x - _GAP, bottom + (6 + _LINE * (len(caption) - 1) if caption else -10)),
         canvas=len(cells) * len(labels) > 700,
         tidy=tidy_heatmap,
     )
@@ -99,12 +135,16 @@ def _room(group: CellGroup, *, is_last: bool) -> float:
     return cells if is_last else max(cells, _longest([group.title]))
 
 
-def _row_labels(labels: Sequence[str], left: float, top: float, height: float) -> Records:
+def _row_labels(labels: list[list[str]], left: float, top: float, height: float) -> Records:
     """Label every row, or as many as stay legible."""
     y = top + height * (np.arange(len(labels)) + 0.5)
     every, size = int(np.ceil(9 / height)), float(np.clip(height - 2, 9, 11))
     look = {"x": left - 6, "align": "right", "size": size}
-    return [row | look for row in rows(y=y, text=labels)[::every]]
+    return [
+        {"y": round(middle + 11 * (i - (len(lines) - 1) / 2), 4), "text": line} | look
+        for middle, lines in zip(y[::every].tolist(), labels[::every], strict=True)
+        for i, line in enumerate(lines)
+    ]
 
 
 def _column_names(group: CellGroup) -> list[str]:

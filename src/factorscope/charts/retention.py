@@ -1,5 +1,7 @@
 """The retention criteria side by side, and the comparison-data profile."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from factorscope.analyses.pefa import Pefa
@@ -21,6 +23,7 @@ from factorscope.charts.theme import AMBER, BLUE, GREEN, GREY, INK
 from factorscope.core.linalg import Array
 
 _HEIGHT = 102  # Of one small chart; two rows of them fit a laptop's screen.
+_BETWEEN = 58  # Between two charts, for the numbers beside an axis.
 _NUMBERS = 18  # The height of the numbers under an axis.
 
 
@@ -63,9 +66,21 @@ def retention_figure(result: Retention, *, selected: int | None = None) -> Figur
     if result.profile is not None:
         low, median, high = np.quantile(result.profile.distances, [0.05, 0.5, 0.95], axis=1)
         add("cd", "Eigenvalue misfit; grey: 90% of samples", {"cd": median}, np.array([low, high]))
-    return Figure(
-        _criteria_template, {"points": points}, {"selected": selected or ""}, shape=(result.k_max,)
+    return _criteria_figure(points, selected, (result.k_max, 1, 220))
+
+
+def _criteria_figure(points: Records, selected: int | None, shape: tuple[int, int, int]) -> Figure:
+    """Draw small charts three abreast, or fewer on a narrow page."""
+    figure = Figure(
+        _criteria_template, {"points": points}, {"selected": selected or ""}, shape=shape
     )
+
+    def narrower(room: float) -> Figure:
+        k_max, k_min, width = shape
+        columns = max(int(room // (width + _BETWEEN)), 1)
+        return replace(figure, shape=(k_max, k_min, int(room / columns - _BETWEEN), columns))
+
+    return replace(figure, narrower=narrower)
 
 
 def sweep_figure(result: Pefa) -> Figure:
@@ -83,7 +98,7 @@ def sweep_figure(result: Pefa) -> Figure:
         for row in rows(pick=table.index, value=values)
     ]
     shape = (int(table.index[-1]), int(table.index[0]), 170)
-    return Figure(_criteria_template, {"points": points}, {"selected": ""}, shape=shape)
+    return _criteria_figure(points, None, shape)
 
 
 def _k_axis(k_max: int, k_min: int = 1) -> VegaLite:
@@ -92,7 +107,7 @@ def _k_axis(k_max: int, k_min: int = 1) -> VegaLite:
     return {"scale": scale, "axis": ticks, "title": "Number of factors"}
 
 
-def _criteria_template(k_max: int, k_min: int = 1, width: int = 220) -> VegaLite:
+def _criteria_template(k_max: int, k_min: int, width: int, columns: int = 3) -> VegaLite:
     x, free = (
         {"x": number("pick", **_k_axis(k_max, k_min))},
         {"scale": {"zero": False}, "title": None},
@@ -152,10 +167,10 @@ def _criteria_template(k_max: int, k_min: int = 1, width: int = 220) -> VegaLite
     return {
         "data": {"name": "points"},
         "facet": label("panel", header=header, sort={"field": "order", "op": "min"}),
-        "columns": 3,
+        "columns": columns,
         "align": "all",
         "bounds": "flush",
-        "spacing": {"column": 58, "row": 82},  # An axis above, and a two-line heading below.
+        "spacing": {"column": _BETWEEN, "row": 82},  # An axis above, and a two-line heading below.
         "spec": {"width": width, "height": _HEIGHT, "layer": layers},
         "resolve": {"scale": {"y": "independent"}, "axis": {"x": "independent"}},
     }

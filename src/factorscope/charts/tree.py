@@ -2,8 +2,9 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import pairwise
-from math import isfinite
+from math import ceil, isfinite
 from textwrap import wrap
 
 import numpy as np
@@ -18,9 +19,10 @@ from factorscope.charts.tree_layout import label_spots, place
 from factorscope.charts.tree_marks import tree_template
 from factorscope.core.linalg import Array
 from factorscope.errors import DataError, check_share, check_whole, listing, plural
-from factorscope.text import decimal, distinct_labels, text_width
+from factorscope.text import decimal, distinct_labels, in_a_row, text_width
 
 _LEFT = 78  # Room for the level captions.
+_TIGHT_LEFT = 52  # The same on a narrow page.
 _ROOM = (510, 306)  # The width and height that the factors have beside the factor card.
 _WITH_VALUE = 70  # The least width of a box that has a correlation after its id.
 _LABEL_FROM = 0.2  # Weaker edges are too many to label; their tooltip gives the value.
@@ -35,9 +37,10 @@ class _Grid:
     pitch: float
     drop: float
     rows: list[int]
+    left: float = _LEFT
 
     def x(self, place: float) -> float:
-        return round(_LEFT + self.width / 2 + place * self.pitch, 1)
+        return round(self.left + self.width / 2 + place * self.pitch, 1)
 
     def y(self, level: int) -> float:
         return self.height / 2 + self.rows.index(level) * (self.height + self.drop)
@@ -55,11 +58,12 @@ def tree_figure(
     selected: str | None = None,
     colour_by: Mapping[str, float] | None = None,
     colour_title: str = "",
+    room: float | None = None,
 ) -> Figure:
     """Draw levels `k_min` and deeper, with edges of at least `cut` and `weak` factors marked.
 
     `colour_by` gives factor ids a correlation, which shades their boxes; `colour_title` heads its
-    legend.
+    legend. `room` is the width in pixels to keep within, if the factors allow it.
     """
     check_share("cut", cut)
     check_whole("k_min", k_min, 1, hierarchy.k_max)
@@ -80,6 +84,8 @@ def tree_figure(
     names = _name_lines([hierarchy.names.get(factor, "") for factor in ids])
     lines = {j: names[j] or top_items[j] for j in parent}
     grid = _grid(list(lines.values()), routes, list(range(k_min, hierarchy.k_max + 1)))
+    if room is not None:
+        lines, grid = _tightened(lines, {j for j in parent if names[j]}, grid, routes, room)
     if values:
         extra = max(_WITH_VALUE - grid.width, 0)
         grid = replace(grid, width=grid.width + extra, pitch=max(grid.pitch, _WITH_VALUE + 6))
@@ -115,9 +121,15 @@ def tree_figure(
         {"x": 0, "y": grid.y(k), "lines": [plural(k, "factor"), f"{cumulative[k]:.1%}"]}
         for k in grid.rows
     ]
-    width = max([430, *(node["right"] + 6 for node in nodes), *(edge["x2"] + 14 for edge in edges)])
-    key = _key(nodes, intervals, grid.y(grid.rows[-1]) + grid.height / 2 + 24)
-    bottom = key["caption"][0]["y"] + (22 if intervals else 8)
+    width = max(
+        [
+            min(430, room or 430),
+            *(node["right"] + 6 for node in nodes),
+            *(edge["x2"] + 14 for edge in edges),
+        ]
+    )
+    key = _key(nodes, intervals, grid.y(grid.rows[-1]) + grid.height / 2 + 24, room)
+    bottom = key["caption"][0]["y"] + 8 + 14 * len(key["caption"][0]["more"])
     if values:
         key["key"] += colour_key(values, colour_title, bottom + 10, width)
         bottom += 38
@@ -125,12 +137,52 @@ def tree_figure(
         {"x": 0, "y": bottom + 6 + 14 * i, "text": line}
         for i, line in enumerate(_footnote(pruning, k_min, hide_pruned, width))
     ]
+    again = partial(
+        tree_figure,
+        hierarchy,
+        pruning,
+        cut=cut,
+        hide_pruned=hide_pruned,
+        k_min=k_min,
+        weak=weak,
+        intervals=intervals,
+        colour_by=colour_by,
+        colour_title=colour_title,
+    )
     return Figure(
         tree_template,
         {"nodes": nodes, "edges": edges, "labels": labels, "levels": levels, **key},
         {"cut": cut, "selected": selected or ""},
         (width, bottom + 14 * len(key["footnote"])),
+        narrower=lambda room: again(room=room),
     )
+
+
+def _tightened(
+    lines: dict[int, list[str]],
+    named: set[int],
+    grid: _Grid,
+    routes: dict[int, list[float]],
+    room: float,
+) -> tuple[dict[int, list[str]], _Grid]:
+    """Close the gaps between the boxes, and break their text over more lines."""
+    pitch = (room - _TIGHT_LEFT) / _across(routes)
+    letters = max(int((pitch - 10) / CHARACTER_WIDTH), 7)
+    broken = {}
+    for j, own in lines.items():
+        parts = [" ".join(own)] if j in named else own
+        broken[j] = [line for part in parts for line in _broken(part, letters)]
+    tight = _grid(list(broken.values()), routes, grid.rows)
+    return broken, replace(tight, pitch=max(pitch, tight.width + 4), left=_TIGHT_LEFT)
+
+
+def _broken(text: str, letters: int) -> list[str]:
+    """Wrap text, with a hyphen in each word that is too long for a line."""
+    words = []
+    for word in text.split():
+        size = ceil(len(word) / ceil(len(word) / letters))
+        words.append("- ".join(word[i : i + size] for i in range(0, len(word), size)))
+    return wrap(" ".join(words), letters, break_long_words=False, break_on_hyphens=False)
 
 
 def _colour_values(colour_by: Mapping[str, float] | None, ids: list[str]) -> dict[str, float]:
@@ -174,7 +226,7 @@ def _top_item_lines(hierarchy: Hierarchy, across: float) -> list[list[str]]:
         top = [first, *(i for i in others if abs(loadings[i]) >= 0.3)]
         signed = [f"−{labels[i]}" if loadings[i] < 0 else labels[i] for i in top]
         if are_short:
-            lines.append([" ".join(signed if len(" ".join(signed)) <= room else signed[:2])])
+            lines.append([in_a_row(signed if len(in_a_row(signed)) <= room else signed[:2])])
         else:
             lines.append(signed[:2])
     return lines
@@ -248,7 +300,9 @@ def _labels(edges: Records, intervals: EdgeIntervals | None) -> Records:
     return labels
 
 
-def _key(nodes: Records, intervals: EdgeIntervals | None, y: float) -> dict[str, Records]:
+def _key(
+    nodes: Records, intervals: EdgeIntervals | None, y: float, room: float | None
+) -> dict[str, Records]:
     """Lay out the legend, with an entry only for the kinds of factor that occur."""
     entries: list[tuple[str, dict[str, object]]] = [
         ("positive", {"r": 0.7}),
@@ -258,16 +312,21 @@ def _key(nodes: Records, intervals: EdgeIntervals | None, y: float) -> dict[str,
         entries.append(("pruned", {"status": "pruned"}))
     if any(node["weak"] for node in nodes):
         entries.append(("does not replicate", {"weak": True}))
-    more = ""
+    more = []
     if intervals is not None:
         entries.append((f"interval contains {decimal(intervals.threshold)}", {"straddles": True}))
-        more = (
+        more.append(
             f"Brackets are {intervals.conf:.0%} bootstrap intervals from {intervals.n_boot:,}"
             " resamples."
         )
     key: Records = []
     x = 0.0
     for text, look in entries:
+        if room is not None and x + 29 + len(text) * CHARACTER_WIDTH > room:
+            x, y = 0.0, y + 18
         key.append({"text": text, "x2": x + 24, "y2": y, **_box(x + 12, y, 24, 12), **look})
         x += 44 + len(text) * CHARACTER_WIDTH
-    return {"key": key, "caption": [{"x": 0, "y": y + 18, "more": more}]}
+    beside = " Percentages are variance explained."
+    if room is not None:
+        beside, more = "", [beside.strip(), *more]
+    return {"key": key, "caption": [{"x": 0, "y": y + 18, "beside": beside, "more": more}]}

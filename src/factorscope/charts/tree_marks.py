@@ -39,8 +39,8 @@ def tree_template() -> VegaLite:
     strong, weak = where("abs(datum.r) >= cut"), where("datum.weak")
     caption = derive(
         "text",
-        "['Edges are score correlations of at least ' + replace(format(cut, '.2f'), '0.', '.')"
-        " + '. Percentages are variance explained.', datum.more]",
+        "split('Edges are score correlations of at least ' + replace(format(cut, '.2f'), '0.', '.')"
+        " + '.' + datum.beside + '|' + join(datum.more, '|'), '|')",
     )
     unsure = where("datum.straddles")
     frame: VegaLite = {"fill": AMBER, "fillOpacity": 0.25, "stroke": AMBER, "cornerRadius": 3}
