@@ -80,8 +80,20 @@ class PanelPart(Part):
         raise NotImplementedError
 
     def findings(self, read: Reader, asked: bool) -> Iterator[Finding]:
-        """Yield what is exported. `asked`: the panel has been in view, or was named."""
+        """Yield what is exported. `asked`: the panel was named, or stands alone.
+
+        The rest follows from the settings, and never from which tabs were opened.
+        """
         raise NotImplementedError
+
+    @property
+    def is_changed(self) -> bool:
+        """Whether any of this part's stored settings is not at its default."""
+        for name, setting in self.settings().items():
+            value, default = getattr(self, name), setting.default_value
+            if setting.stored and (value is not None if default is None else value != default):
+                return True
+        return False
 
     def choices(self, read: Reader) -> list[str]:
         """Say what was chosen for the user in these findings, and why."""

@@ -212,7 +212,7 @@ class DesignPart(PanelPart):
         return read.so_far(PefaSpec(design, max(fewest, k), max(most, k)))
 
     def findings(self, read: Reader, asked: bool) -> Iterator[Finding]:
-        if asked or self.q_codes or self.sweep:
+        if asked or self.is_changed:
             yield Finding(self.vbfa(read), {"tau": self.pip_threshold})
         if self.sweep:
             yield Finding(self.pefa(read))

@@ -1,6 +1,7 @@
 """The settings and results of the Scales panel: a key, its reliability, and its outcomes."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -192,8 +193,11 @@ class ScalesPart(PanelPart):
         return read.result(self.outside.spec(fit, self.outside.outcomes))
 
     def findings(self, read: Reader, asked: bool) -> Iterator[Finding]:
-        if asked or self.own_key is not None or self.predictors == "scales":
+        if asked or self.is_changed:
             yield Finding(self.scales(read))
+        elif self.shared.has_rows:
+            with suppress(DataError):  # Nobody asked for scales, so none are missed.
+                yield Finding(self.quick_scales(read))
         if self.outside.outcomes:
             yield Finding(self.validation(read))
 

@@ -132,7 +132,7 @@ class SubjectsPart(PanelPart):
         self.shared.selected = factor
 
     def findings(self, read: Reader, asked: bool) -> Iterator[Finding]:
-        if asked:
+        if asked or self.is_changed:
             result, factor = self.stability(read), self.factor(read)
             if not result.followed[factor]:
                 raise DataError(f"{result.verdict(factor)}.")
