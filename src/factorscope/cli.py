@@ -1,8 +1,10 @@
 """The `factorscope` command."""
 
 import argparse
+import os
 import sys
 from collections.abc import Sequence
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -60,6 +62,25 @@ def main(argv: Sequence[str] | None = None) -> None:
     batch.add_argument("--cor", choices=CORRELATIONS, help="by default, chosen from the data")
     batch.add_argument("--missing", choices=MISSING, default="pairwise")
     batch.add_argument("--seed", type=int, default=0)
+    batch.add_argument(
+        "--model",
+        action="append",
+        default=[],
+        help="a confirmatory model: lavaan syntax, or a file of it; repeat to compare several",
+    )
+    batch.add_argument(
+        "--by",
+        metavar="COLUMN",
+        help="test invariance across these groups, of the first model or else the chosen level",
+    )
+    batch.add_argument(
+        "--outcomes",
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="COLUMN",
+        help="columns that the hierarchy's scores should predict",
+    )
     for name in ("items", "reverse", "scale", "missing-codes"):
         batch.add_argument(f"--{name}", nargs="+", help="as in fs.read")
     for name in ("id", "sheet", "encoding"):
@@ -96,7 +117,30 @@ def _report(options: argparse.Namespace) -> None:
     fitting = {
         name: getattr(options, name) for name in ("k_max", "method", "cor", "missing", "seed")
     }
-    print(write_report(lambda: report_findings(data, **fitting), options.out, options.overwrite))
+    wanted = {"models": _models(options.model), "by": options.by, "outcomes": options.outcomes}
+    findings = partial(report_findings, data, **wanted, **fitting)
+    print(write_report(findings, options.out, options.overwrite))
+
+
+def _models(given: list[str]) -> dict[str, str]:
+    """Return the models' syntax by name. A file's model is named after the file."""
+    from factorscope.export.catalogue import unused_name
+
+    models: dict[str, str] = {}
+    for number, text in enumerate(given, 1):
+        name = f"model {number}" if len(given) > 1 else "model"
+        if os.path.isfile(path := os.path.expanduser(text)):  # Unlike Path, it takes any length.
+            try:
+                name, text = Path(path).stem, Path(path).read_text("utf-8-sig")
+            except UnicodeDecodeError:
+                raise DataError(f"--model: {path} is not a text file in UTF-8.") from None
+        elif "~" not in text[1:]:
+            raise DataError(
+                f"--model: {text!r} is neither a file nor lavaan syntax, such as"
+                " 'F =~ x1 + x2 + x3'."
+            )
+        models[unused_name(name, models)] = text
+    return models
 
 
 def _lab(arguments: list[str]) -> None:

@@ -29,6 +29,7 @@ class Findings:
     found: tuple[Finding, ...]
     omitted: tuple[str, ...] = ()  # What was left out, and why.
     choices: tuple[str, ...] = ()  # What was chosen for the user, and why.
+    settings: bytes = b""  # The settings file that opens the same analyses in the workbench.
 
 
 def stated_choices(depth_reason: str, solution: Efa | None, cor: str | None) -> list[str]:
