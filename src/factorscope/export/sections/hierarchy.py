@@ -1,5 +1,7 @@
 """The bass-ackwards hierarchy."""
 
+import numpy as np
+
 from factorscope.analyses.hierarchy import Hierarchy, HierarchySpec
 from factorscope.charts.tree import tree_figure
 from factorscope.errors import check_share, check_whole
@@ -61,7 +63,7 @@ def results(result: Hierarchy, view: View) -> str:
     text += f", and the {k} factors of the deepest level explained {explained.iloc[-1]:.1%}."
     edges = result.edges
     last = edges[(edges["target_level"] == k) & (edges["source_level"] == k - 1)]
-    last = last.iloc[result.positions(last["target"]).argsort()]
+    last = last.iloc[np.argsort(result.positions(last["target"]))]
     links = [
         f"{factor_title(target, result.names)} with {factor_title(source, result.names)}"
         f" at r = {coefficient(r)}"
