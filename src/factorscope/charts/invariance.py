@@ -46,7 +46,7 @@ def _signed(value: float) -> str:
     return ("+" if value >= 0.0005 else "") + decimal(value, 3).replace("-", "−")
 
 
-def _steps_figure(result: Invariance) -> Figure:
+def _steps_figure(result: Invariance, bar: float = _BAR) -> Figure:
     table = result.table
     is_scaled = "chisq_scaled" in table and bool(table["chisq_scaled"].notna().any())
     suffix = "_scaled" if is_scaled else ""
@@ -65,10 +65,10 @@ def _steps_figure(result: Invariance) -> Figure:
             texts += _text(x, y, cell, align, bold=cell == "fails")
     bars: Records = []
     limits: Records = []
-    for left, (key, limit) in zip((530, 690), _LIMITS.items(), strict=True):
+    for left, (key, limit) in zip((530, 590 + bar), _LIMITS.items(), strict=True):
         change = table[f"{key}_diff"].to_numpy(float)
         worsening = change / limit  # 1 at the limit; an improvement has no bar.
-        unit = _BAR / np.fmax.reduce(worsening, initial=1.5)
+        unit = bar / np.fmax.reduce(worsening, initial=1.5)
         texts += _text(left - 38, 10, f"Change in {key.upper()}", bold=True)
         texts += _text(left + unit, bottom + 11, f"limit {_signed(limit)}", "center")
         limits.append({"x": left + unit, "y": 22, "y2": bottom + 3})
@@ -81,9 +81,14 @@ def _steps_figure(result: Invariance) -> Figure:
     if is_scaled:
         caption += " All statistics are scaled."
     texts += _text(0, bottom + 11, caption)
-    lines = rows(x=[0, 0], x2=[690 + _BAR] * 2, y=[22, bottom])
+    lines = rows(x=[0, 0], x2=[590 + 2 * bar] * 2, y=[22, bottom])
     data = {"texts": texts, "bars": bars, "limits": limits, "lines": lines}
-    return Figure(_steps_template, data, size=(690 + _BAR, bottom + 20))
+    return Figure(
+        _steps_template,
+        data,
+        size=(590 + 2 * bar, bottom + 20),
+        narrower=lambda room: _steps_figure(result, max((room - 590) / 2, 60)),
+    )
 
 
 def _outcome(result: Invariance, step: str) -> str:
