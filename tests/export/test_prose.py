@@ -8,7 +8,6 @@ import factorscope as fs
 from factorscope.export.catalogue import section_of, tables_of
 from factorscope.export.findings import Finding, Findings
 from factorscope.export.methods_text import methods_text
-from factorscope.reading.recoding import reversed_items
 from tests.export.test_script import CASES, DATA, MODEL
 
 pytestmark = pytest.mark.filterwarnings("ignore::factorscope.errors.FactorscopeWarning")
@@ -75,7 +74,7 @@ def test_the_methods_account_for_the_sample():
     table = fs.datasets.bfi().responses.iloc[:300, :6].fillna(3)
     table.iloc[:7, 0] = 99
     data = fs.Dataset(table.iloc[:, :5], extra=table.iloc[:, 5:], missing_codes=[99])
-    data = reversed_items(data.where([True] * 200 + [False] * 100), ["A1"])
+    data = fs.recode(data, reverse="A1").where([True] * 200 + [False] * 100)
     text, _ = methods_text(Findings(data, (Finding(fs.check_items(data, missing="listwise")),)))
     for words in (
         "200 rows of answers to 5 items, selected from 300 rows",

@@ -43,13 +43,16 @@ def report_on(table, folder, *options):
 
 def test_a_report_leads_with_the_answer_and_leaves_nothing_of_the_last(tmp_path):
     page = report_on(fs.datasets.holzinger().responses, tmp_path)
-    assert "<li>Keep 3 factors." in page and "3 factors was extracted by minres" in page
+    assert (
+        "criteria supported 3 factors." in page
+        and "3 factors was extracted by minimum residuals" in page
+    )
     page = report_on(draw(np.eye(12), 300), tmp_path, "--overwrite")
-    assert "<li>No factor structure." in page and "<h2>Loadings" not in page
+    assert "No factor structure." in page and "<h2>Loadings" not in page
     assert {path.name for path in tmp_path.glob("out/*.svg")} == {"items.svg", "retention.svg"}
 
 
 def test_a_report_on_right_or_wrong_items(tmp_path):
     main(["report", str(shared("data/ability16.csv")), "--out", str(tmp_path)])
     page = (tmp_path / "report.html").read_text("utf-8")
-    assert "<li>Keep 2 factors." in page and "polychoric, because" in page
+    assert "criteria supported 2 factors." in page and "polychoric, because" in page

@@ -43,6 +43,7 @@ def tables(result: Comparison, view: View) -> list[ApaTable]:
     table = result.table
     statistics = [result.fits[name].fit for name in table.index]
     tli = [own.get(f"tli{suffix}", nan) for own in statistics]
+    limits = [rmsea_interval(own) for own in statistics]
     last_keys, ranking = "srmr", ""
     if _is_ranked(result):
         last_keys += " delta_aic delta_bic"
@@ -51,12 +52,13 @@ def tables(result: Comparison, view: View) -> list[ApaTable]:
         last_keys += " status"
     columns = [
         *frame_table("", table, f"name {fit_keys}").columns,
-        Column("90% CI", [rmsea_interval(own) for own in statistics]),
+        *([Column("90% CI", limits)] if any(limits) else []),
         *frame_table("", table, f"cfi{suffix}").columns,
         Column("Scaled TLI" if suffix else "TLI", tli, 3),
         *frame_table("", table, last_keys).columns,
     ]
-    note = paragraph(f"N = {first.n_obs:,}. The interval is that of the RMSEA.", fit_note, ranking)
+    of_limits = "The interval is that of the RMSEA." if any(limits) else ""
+    note = paragraph(f"N = {first.n_obs:,}.", of_limits, fit_note, ranking)
     found = [ApaTable("Model Fit", columns, note)]
     if len(tests):
         keys = f"restricted general relation {test_keys} boundary"

@@ -1,8 +1,12 @@
 """The account of the data with which a methods paragraph opens."""
 
+import ast
 import re
 
+import numpy as np
+
 from factorscope.data.correlations import Correlations
+from factorscope.data.dataset import Dataset
 from factorscope.data.embeddings import Embeddings
 from factorscope.data.source import Source
 from factorscope.errors import plural
@@ -28,8 +32,8 @@ def sample_account(data: Source) -> str:
         subject = agreeing(len(aside), "The column", "The columns")
         verb = agreeing(len(aside), "was", "were")
         sentences.append(f"{subject} {series(aside, 30)} {verb} set aside from the items.")
-    if codes := data.missing_codes:
-        listed = series(f"{code:g}".replace("-", "−") for code in codes)
+    if codes := _missing_codes(data):
+        listed = series(codes)
         text = f"Answers coded {listed} were treated as missing"
         if real := dict.fromkeys(item for item, _ in data.real_answers or ()):
             text += f", except where they are real answers ({series(real)})"
@@ -41,3 +45,15 @@ def sample_account(data: Source) -> str:
     if incomplete := int(responses.isna().any(axis=1).sum()):
         sentences.append(f"At least one answer was missing in {plural(incomplete, 'row')}.")
     return paragraph(*sentences)
+
+
+def _missing_codes(data: Dataset) -> list[str]:
+    """Return the codes as printed. Reversing clears them from the data, but not from `origin`."""
+    codes: list[object] = list(data.missing_codes or ())
+    for node in ast.walk(ast.parse(data.origin or "")):
+        if isinstance(node, ast.keyword) and node.arg == "missing_codes":
+            codes += np.array(ast.literal_eval(node.value), dtype=object, ndmin=1).tolist()
+    printed = [
+        f"“{code}”" if isinstance(code, str) else f"{code:g}".replace("-", "−") for code in codes
+    ]
+    return list(dict.fromkeys(printed))
