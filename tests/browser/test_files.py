@@ -38,6 +38,10 @@ def test_from_an_upload_to_a_download(notebook):
             bench.find(".fs-menu").get_by_role("button", name=name, exact=True).click()
         assert download.value.path().read_bytes().startswith(start)
     assert "fs.read('qualtrics_text.csv')" in download.value.path().read_text()
+    with nb.page.expect_download() as download:
+        bench.find(".fs-menu").get_by_role("button", name="Word").last.click()
+    assert download.value.suggested_filename == "report.docx"
+    assert b"word/media/image1.png" in download.value.path().read_bytes()
 
 
 def test_odd_names_are_text_in_every_panel(notebook):

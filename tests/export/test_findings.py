@@ -92,7 +92,7 @@ def test_a_folder_is_checked_first_and_replaced_whole(tmp_path):
         write_report(pytest.fail, tmp_path, False)
     write_report(lambda: Findings(DATA, (Finding(fs.efa(DATA, 1)),)), tmp_path, True)
     names = {"report.html", "report.docx", "tables.xlsx", "analysis.py"}
-    names |= {"loadings.svg", "hierarchy.svg"}
+    names |= {"settings.json", "loadings.svg", "hierarchy.svg"}
     assert {path.name for path in tmp_path.iterdir()} == names
 
 

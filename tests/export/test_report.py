@@ -89,6 +89,20 @@ def test_both_files_have_every_sentence_note_and_caption(findings, document):
     assert len(file.tables) == page.count("<table>") == len(tables_of(findings.found))
 
 
+@pytest.mark.parametrize("view", ["correlations", "r_squared"])
+def test_outcomes_have_both_their_figures(view):
+    finding = Finding(fs.validate(fs.ackwards(DATA, 3), ["ageyr"]), {"view": view})
+    figures = of_kind(NumberedFigure, compose(Findings(DATA, (finding,))))
+    assert sorted("R²" in figure.caption for figure in figures) == [False, True]
+    assert figures[0].svg != figures[1].svg
+
+
+def test_invariance_shows_the_factor_means():
+    finding = Finding(fs.invariance(DATA, "verbal =~ x4 + x5 + x6", by="grade"))
+    steps, means = of_kind(NumberedFigure, compose(Findings(DATA, (finding,))))
+    assert "factor means" in means.caption and steps.svg != means.svg
+
+
 def test_text_stays_text_in_every_block():
     odd, shown = "<i>&amp;\x0b\udce9焦", "<i>&amp;  焦"
     table = ApaTable(odd, [Column(odd, [odd])], odd)

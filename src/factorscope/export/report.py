@@ -3,6 +3,9 @@
 from collections.abc import Callable, Iterable
 from itertools import count
 
+from factorscope.analyses.invariance import Invariance
+from factorscope.analyses.result import Result
+from factorscope.analyses.validation_result import Validation
 from factorscope.data.embeddings import Embeddings
 from factorscope.errors import check_choice
 from factorscope.export.catalogue import figure_of, section_of, tables_of
@@ -89,10 +92,9 @@ class _Results:
     def _figures(self, finding: Finding) -> list[NumberedFigure]:
         result, section = finding.result, section_of(finding.result)
         main = section.complete(finding.view)
-        more = section.more_views(result, main) if section.more_views else []
-        changes = [{}, *(change for change in more if {**main, **change} != main)]
+        more = [{"view": name} for name in _essential_views(result) if name != main["view"]]
         figures = []
-        for change in changes:
+        for change in [{}, *more]:
             svg = render(figure_of(result, **{**finding.view, **change}), "svg").decode()
             caption = f"{section.title}."
             if section.caption:
@@ -110,6 +112,15 @@ class _Results:
                 long.append(NumberedTable(f"A{len(self.appendix) + 1}", table))
                 self.appendix.append(long[-1])
         return short, long
+
+
+def _essential_views(result: Result) -> list[str]:
+    """Return the views that a paper needs, whichever one the finding is shown in."""
+    if isinstance(result, Validation):
+        return ["correlations", "r_squared"]
+    if isinstance(result, Invariance):
+        return ["steps", "means"] if len(result.means) else ["steps"]
+    return []
 
 
 def _pointers(

@@ -35,8 +35,6 @@ class Section(Generic[R]):
         figures and tables.
     caption
         The figure's caption, without its number: what it shows and how to read it.
-    more_views
-        Changes to the view, each of which gives a report one more figure with its own caption.
     inherited_notes
         Notes of the fits that the result rests on. A report gives them if no other section does.
     subject_tables
@@ -57,7 +55,6 @@ class Section(Generic[R]):
     summary: Callable[[R, View], str] | None = None
     results: Callable[[R, View], str] | None = None
     caption: Callable[[R, View], str] | None = None
-    more_views: Callable[[R, View], list[View]] | None = None
     inherited_notes: Callable[[R], list[str]] | None = None
     subject_tables: Callable[[R, View], list[ApaTable]] | None = None
     draws_items: bool = False
