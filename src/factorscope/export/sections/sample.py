@@ -2,6 +2,7 @@
 
 import ast
 import re
+from contextlib import suppress
 
 import numpy as np
 
@@ -50,9 +51,10 @@ def sample_account(data: Source) -> str:
 def _missing_codes(data: Dataset) -> list[str]:
     """Return the codes as printed. Reversing clears them from the data, but not from `origin`."""
     codes: list[object] = list(data.missing_codes or ())
-    for node in ast.walk(ast.parse(data.origin or "")):
-        if isinstance(node, ast.keyword) and node.arg == "missing_codes":
-            codes += np.array(ast.literal_eval(node.value), dtype=object, ndmin=1).tolist()
+    with suppress(SyntaxError, ValueError):  # A user's own `origin` can be any text.
+        for node in ast.walk(ast.parse(data.origin or "")):
+            if isinstance(node, ast.keyword) and node.arg == "missing_codes":
+                codes += np.array(ast.literal_eval(node.value), dtype=object, ndmin=1).tolist()
     printed = [
         f"“{code}”" if isinstance(code, str) else f"{code:g}".replace("-", "−") for code in codes
     ]
