@@ -201,7 +201,7 @@ class ComparePanel(Panel):
                 if self._switch.chosen == "Modify":
                     indices = read.result(TableSpec(fit.spec, "modification_indices"))
         finally:  # Another model's buttons must not stay while this one's are awaited.
-            self._modifications.show(indices)
+            self._modifications.show(indices, self._part.shared.data.labels)
 
     def _draw_charts(self, result: Comparison | None) -> None:
         selected = self._part.selected_model

@@ -1,6 +1,8 @@
 """The Compare panel's table: a row for each pinned model, with any note beside it."""
 
+from collections.abc import Mapping
 from html import escape
+from typing import Any
 
 import pandas as pd
 
@@ -14,12 +16,14 @@ _HEADINGS = {
     "χ²": "Misfit against a model that reproduces the data exactly; lower is better.",
     "df": "Degrees of freedom: how many restrictions the model makes.",
     "RMSEA": "Misfit per degree of freedom; lower is better.",
+    "90% CI": "The confidence interval of the RMSEA.",
     "CFI": "The gain over uncorrelated items; 1 is best.",
+    "TLI": "The same gain per degree of freedom, which favours simpler models.",
     "SRMR": "The typical size of a residual correlation; lower is better.",
     "ΔAIC": "Distance from the best comparable model, at a cost of 2 per parameter.",
     "ΔBIC": "Distance from the best comparable model, at a cost of ln(n) per parameter.",
 }
-_SCALED = ("χ²", "RMSEA", "CFI")
+_SCALED = ("χ²", "RMSEA", "CFI", "TLI")
 _STATISTICS = {
     "ml": "standard statistics, which assume normal items",
     "mlm": "Satorra-Bentler scaled statistics, on complete rows only",
@@ -44,7 +48,7 @@ def fit_table(fits: PinnedFits, selected: str | None) -> str:
         for name, (_, fit) in zip(comparison.fits, comparison.table.iterrows(), strict=True):
             status = "" if fit.status == "ok" else f"Not ranked: {fit.status}."
             note = f"{status} {fits.notes.get(name, '')}".strip()
-            numbers = _numbers(fit, comparison.robust, is_ranked)
+            numbers = _numbers({**comparison.fits[name].fit, **fit}, comparison.robust, is_ranked)
             block += _row(name, numbers[: len(headings)], note, selected)
         blocks.append(block)
     for name, why in fits.refused.items():
@@ -62,15 +66,21 @@ def _caption(fits: PinnedFits) -> str:
     return ""
 
 
-def _numbers(fit: pd.Series, robust: bool, is_ranked: bool) -> list[str]:
+def _numbers(fit: Mapping[str, Any], robust: bool, is_ranked: bool) -> list[str]:
     def amount(value: float | None) -> str:
         return "–" if pd.isna(value) else f"{value:,.1f}"
 
+    def index(key: str) -> str:
+        return decimal(fit[key], 3) if key in fit else "–"
+
     suffix = "_scaled" if robust else ""
+    low, high = f"rmsea_lo{suffix}", f"rmsea_hi{suffix}"
     return [
         amount(fit[f"chisq{suffix}"]),
-        f"{fit.df:g}",
-        *(decimal(fit[key], 3) for key in (f"rmsea{suffix}", f"cfi{suffix}", "srmr")),
+        f"{fit['df']:g}",
+        index(f"rmsea{suffix}"),
+        "–" if pd.isna(fit.get(low)) else f"[{index(low)}, {index(high)}]",
+        *map(index, (f"cfi{suffix}", f"tli{suffix}", "srmr")),
         *(amount(fit.get(key)) if is_ranked else "–" for key in ("delta_aic", "delta_bic")),
     ]
 

@@ -1,7 +1,8 @@
 """The largest modification indices, each a button that frees its parameter."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
+from html import escape
 
 import pandas as pd
 
@@ -25,10 +26,10 @@ class Modifications:
             for i in range(_SHOWN)
         ]
         self.widget = column(self._advice, *self._rows, style="modifications")
-        self.show(None)
+        self.show(None, {})
 
-    def show(self, indices: pd.DataFrame | None) -> None:
-        """Show the first rows of a fit's `modification_indices`."""
+    def show(self, indices: pd.DataFrame | None, labels: Mapping[str, str]) -> None:
+        """Show the first rows of a fit's `modification_indices`, with their items' wording."""
         largest = [] if indices is None else indices.head(_SHOWN).to_dict("records")
         self._parameters = [Parameter(one["lhs"], one["op"], one["rhs"]) for one in largest]
         self._advice.value = _ADVICE if largest else "Nothing in this model can be freed."
@@ -41,8 +42,17 @@ class Modifications:
             control.tooltip = f"Pin the selected model with {parameter} estimated."
             gain.value = (
                 f"Modification index <b>{one['mi']:,.1f}</b>, expected change {one['epc']:,.3f}"
+                f"{_wording(parameter, labels)}"
             )
 
     def _press(self, position: int) -> None:
         if position < len(self._parameters):
             self._free(self._parameters[position])
+
+
+def _wording(parameter: Parameter, labels: Mapping[str, str]) -> str:
+    """The reason to free a parameter, if there is one, lies in what its items say."""
+    names = (parameter.lhs, parameter.rhs)
+    texts = [f"“{labels[name]}”" for name in names if labels.get(name, name) != name]
+    wording = escape(" and ".join(texts))
+    return f' · <span title="{wording}">{wording}</span>' if wording else ""
