@@ -156,6 +156,8 @@ def run(pattern, claims, folder):
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     assert [output.text for output in outputs if output.get("name") == "stderr"] == []
     assert any(WIDGET in output.get("data", {}) for output in outputs)
+    # A bare Altair chart fetches its scripts, and a classroom may have no network.
+    assert not any("vega-embed@" in out.get("data", {}).get("text/html", "") for out in outputs)
 
 
 @pytest.mark.parametrize("number", CLAIMS)
