@@ -33,8 +33,7 @@ def wb(tmp_path_factory):
         "ld": True,
     }
     bench = fs.explore(fs.read(path), reverse=["y8"], names={"m2f1": "=A1"}, **settings)
-    for bench.panel in ("Loadings", "Subjects", "Design"):
-        bench.q = bench.q
+    bench.panel, bench.q, bench.top_share = "Design", bench.q, 0.2
     bench.pin("level")
     bench.pin_variant("orthogonal")
     return bench
@@ -42,7 +41,8 @@ def wb(tmp_path_factory):
 
 def test_the_script_gives_the_same_numbers(wb, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    again = runpy.run_path(wb.save_script("analysis.py"))
+    with pytest.warns(fs.FactorscopeWarning, match="already have y8 reversed"):
+        again = runpy.run_path(wb.save_script("analysis.py"))
     pairs = [
         (again["retention"].table, wb.retention.table),
         (again["replication"].summary, wb.comparability.summary),
