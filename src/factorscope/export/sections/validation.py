@@ -50,9 +50,9 @@ def _r_squared(result: Validation) -> ApaTable:
         columns.append(Column("R²", table.iloc[0].tolist(), 3))
         return ApaTable("Out-of-Sample R²", columns, note)
     columns += [Column(str(level), row.tolist(), 3) for level, row in table.iterrows()]
-    columns.append(Column("Enough", [str(level or "none") for level in result.best_level]))
+    columns.append(Column("Needed", [str(level or "none") for level in result.best_level]))
     note += (
-        " Columns are numbers of factors. Enough is the first that comes within one standard error"
+        " Columns are numbers of factors. Needed is the first that comes within one standard error"
         " of the best; it is none if the mean does so."
     )
     return ApaTable("Out-of-Sample R² by Level", columns, note)
