@@ -36,10 +36,12 @@ def slowest_interrupt():
         lambda: fs.vbfa(data, q, ld=True),
     ]
     for call, delay in product(calls, (0.7, 2.1)):
-        Timer(delay, os.kill, [os.getpid(), signal.SIGINT]).start()
+        timer = Timer(delay, os.kill, [os.getpid(), signal.SIGINT])
+        timer.start()
         start = perf_counter()
         try:
             call()
+            timer.cancel()  # The call ended first.
         except KeyboardInterrupt:
             waits.append(perf_counter() - start - delay)
         sleep(2)  # Chunks that had begun end on their own.
