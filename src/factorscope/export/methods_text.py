@@ -1,4 +1,4 @@
-"""A methods paragraph, written from the specs and views that the findings actually had."""
+"""The methods text, written from the specs and views that the findings actually had."""
 
 from importlib.metadata import version
 
@@ -9,13 +9,11 @@ from factorscope.export.sections.sample import sample_account
 
 
 def methods_text(findings: Findings) -> tuple[str, list[str]]:
-    """Return the paragraph, and the references that it cites."""
-    sentences = [
-        sample_account(findings.data),
-        f"Analyses were run with factorscope {version('factorscope')}.",
-    ]
+    """Return a paragraph on the sample and one on the analyses, and the references cited."""
+    sentences = [f"Analyses were run with factorscope {version('factorscope')}."]
     for finding in findings.found:
         section = section_of(finding.result)
         sentences.append(section.methods(finding.result, section.complete(finding.view)))
-    text = " ".join(filter(None, sentences))
+    paragraphs = [sample_account(findings.data), " ".join(filter(None, sentences))]
+    text = "\n\n".join(filter(None, paragraphs))
     return text, cited_in(text)

@@ -137,7 +137,7 @@ def methods(result: Invariance, view: View) -> str:
 
 
 def summary(result: Invariance, view: View) -> str:
-    return result.verdict
+    return f"Measurement invariance was tested across {result.spec.by}. {result.verdict}"
 
 
 def results(result: Invariance, view: View) -> str:

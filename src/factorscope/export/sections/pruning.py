@@ -39,7 +39,7 @@ def methods(result: Pruning, view: View) -> str:
 
 
 def summary(result: Pruning, view: View) -> str:
-    return f"{result.verdict}."
+    return f"In the hierarchy, {result.verdict}."
 
 
 def results(result: Pruning, view: View) -> str:

@@ -113,7 +113,10 @@ def methods(result: Scales, view: View) -> str:
 
 
 def summary(result: Scales, view: View) -> str:
-    return result.verdict
+    alphas = result.summary["alpha"].dropna()
+    if alphas.empty or any(result.opposing.values()):
+        return result.verdict
+    return f"The reliability (alpha) of the keyed scales {spread(alphas)}."
 
 
 def results(result: Scales, view: View) -> str:

@@ -83,7 +83,7 @@ def methods(result: Validation, view: View) -> str:
 
 
 def summary(result: Validation, view: View) -> str:
-    return f"{result.verdict}."
+    return f"In cross-validation, {_as_clause(result)}."
 
 
 def results(result: Validation, view: View) -> str:
@@ -98,7 +98,7 @@ def results(result: Validation, view: View) -> str:
             f"The strongest correlate of {outcome} was {titles[top['factor']]},"
             f" r = {coefficient(top['r'])}, 95% CI {interval(top['lo'], top['hi'])}."
         )
-    return paragraph(*sentences, f"In cross-validation, {_as_clause(result)}.")
+    return paragraph(*sentences, summary(result, view))
 
 
 def _as_clause(result: Validation) -> str:
