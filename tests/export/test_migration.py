@@ -53,3 +53,12 @@ def test_only_unstated_variances_are_written_out(model, added):
 def test_an_unknown_version_is_refused(version):
     with pytest.raises(fs.DataError, match="format version"):
         load(MARKERS, version)
+
+
+def test_a_version_2_file_opens_whole():
+    path = Path(__file__).with_name("settings-v2.json")
+    wb = fs.explore(PUPILS)
+    wb.load_settings(path)
+    assert (wb.names, wb.group_by, wb.freed) == ({"m3f1": "Verbal"}, "school", ("x3~1",))
+    assert sorted(wb.scales.keys["Verbal"]) == ["x5", "x6"]
+    assert list(wb.models) == list(json.loads(path.read_text("utf-8"))["settings"]["models"])
