@@ -131,8 +131,8 @@ def tree_figure(
     key = _key(nodes, intervals, grid.y(grid.rows[-1]) + grid.height / 2 + 24, room)
     bottom = key["caption"][0]["y"] + 8 + 14 * len(key["caption"][0]["more"])
     if values:
-        key["key"] += colour_key(values, colour_title, bottom + 10, width)
-        bottom += 38
+        key["key"] += colour_key(values, colour_title, bottom + 5, width)
+        bottom = key["key"][-1]["bottom"] + 2
     key["footnote"] = [
         {"x": 0, "y": bottom + 6 + 14 * i, "text": line}
         for i, line in enumerate(_footnote(pruning, k_min, hide_pruned, width))

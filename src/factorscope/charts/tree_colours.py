@@ -9,6 +9,7 @@ from factorscope.text import decimal, shorten, text_width
 
 # Shades never stretch over less than this, so that noise stays pale.
 _LEAST_REACH = 0.3
+_STEP = 66  # Pixels from one shade of the legend to the next.
 
 
 def reach(largest: float) -> float:
@@ -23,13 +24,17 @@ def shades(values: Mapping[str, float]) -> dict[str, float]:
 
 
 def colour_key(values: Mapping[str, float], title: str, y: float, width: float) -> Records:
-    """Return the legend's title, and below it five shades with their values."""
+    """Return the legend's title, and five shades beside it or, without room there, below it."""
     full = reach(max(map(abs, values.values())))
     title = title or "Correlation"
     room = int(width / CHARACTER_WIDTH * len(title) / text_width(title))
     key: Records = [{"text": shorten(title, room), "right": -5, "y": y}]
+    left = CHARACTER_WIDTH * text_width(title) + 12
+    if left + 5 * _STEP > width:
+        left, y = 0, y + 17
     for i, shade in enumerate([-1, -0.5, 0, 0.5, 1]):
-        box = {"left": 66 * i, "right": 66 * i + 24, "top": y + 11, "bottom": y + 23}
+        x = left + _STEP * i
+        box = {"left": x, "right": x + 24, "top": y - 6, "bottom": y + 6}
         text = decimal(shade * full).replace("-", "−")
-        key.append({"text": text, "shade": shade, "y": y + 17, **box})
+        key.append({"text": text, "shade": shade, "y": y, **box})
     return key

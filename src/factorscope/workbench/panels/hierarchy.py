@@ -47,9 +47,10 @@ class HierarchyPanel(Panel):
         self._table = html("table")
         self._resampling = column(self._bootstrap, self._table, style="resampling")
         self._outside = part.session.part(Outcomes)
-        self._colour = Menu(self._outside, "outcome", "Colour by correlation with")
-        tree = column(self._colour.widget, self._chart, self._resampling, style="tree")
-        super().__init__(controls, row(tree, self._card.widget, style="beside-card"))
+        self._colour = Menu(self._outside, "outcome", "Colour by")
+        tree = column(self._chart, self._resampling, style="tree")
+        side = column(self._colour.widget, self._card.widget, style="side")
+        super().__init__(controls, row(tree, side, style="beside-card"))
 
     def draw(self, read: Reader) -> str:
         part = self._part
