@@ -13,8 +13,23 @@ import numpy as np
 from factorscope.core.linalg import Array
 
 
+class Entries:
+    """Entries of a model, each fixed or filled by the parameter whose number it has."""
+
+    parameter: Array
+
+    @property
+    def n_parameters(self) -> int:
+        return int(self.parameter.max(initial=-1)) + 1
+
+    @cached_property
+    def constraint_matrix(self) -> Array:
+        """K, (entries, parameters): 1 where the parameter fills the entry."""
+        return (self.parameter[:, None] == np.arange(self.n_parameters)).astype(float)
+
+
 @dataclass(frozen=True)
-class Cells:
+class Cells(Entries):
     """Entries of A (`is_path`: from `column` to `row`) and of S, and their parameters.
 
     Each array has one value per cell, but for `covariates`: the covariance matrix of the last
@@ -37,15 +52,6 @@ class Cells:
         """Give each cell a parameter of its own."""
         fixed, parameter = np.full(len(row), np.nan), np.arange(len(row))
         return cls(n_items, n_variables, is_path, row, column, fixed, parameter)
-
-    @property
-    def n_parameters(self) -> int:
-        return int(self.parameter.max(initial=-1)) + 1
-
-    @cached_property
-    def constraint_matrix(self) -> Array:
-        """K, (cells, parameters): 1 where the parameter fills the cell."""
-        return (self.parameter[:, None] == np.arange(self.n_parameters)).astype(float)
 
     def constrained(self, information: Array) -> Array:
         """Turn the cells' information I into the parameters', K' I K."""

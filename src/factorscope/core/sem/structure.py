@@ -6,16 +6,15 @@ held equal across groups are one. A group's objective then needs to know nothing
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from factorscope.core.linalg import Array
-from factorscope.core.sem.ram import Cells, Implied
+from factorscope.core.sem.ram import Cells, Entries, Implied
 
 
 @dataclass(frozen=True)
-class Locations:
+class Locations(Entries):
     """Intercepts or thresholds. Each array has one value per entry."""
 
     variable: Array  # An item's thresholds stand together, lowest first, in the items' order.
@@ -25,15 +24,6 @@ class Locations:
     @classmethod
     def none(cls) -> "Locations":
         return cls(np.empty(0, dtype=int), np.empty(0), np.empty(0, dtype=int))
-
-    @property
-    def n_parameters(self) -> int:
-        return int(self.parameter.max(initial=-1)) + 1
-
-    @cached_property
-    def constraint_matrix(self) -> Array:
-        """(entries, parameters): 1 where the parameter fills the entry."""
-        return (self.parameter[:, None] == np.arange(self.n_parameters)).astype(float)
 
     def values(self, theta: Array) -> Array:
         return np.where(self.parameter < 0, self.fixed, self.constraint_matrix @ theta)
