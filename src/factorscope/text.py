@@ -143,3 +143,8 @@ def _literal(value: object) -> object:
 def in_a_row(names: list[str]) -> str:
     """Join short names by spaces, or by commas if a name has a space of its own."""
     return (", " if any(" " in name for name in names) else " ").join(names)
+
+
+def coefficient(value: float, digits: int = 2) -> str:
+    """Format a coefficient with a true minus sign."""
+    return decimal(value, digits).replace("-", "−")

@@ -15,9 +15,10 @@ from factorscope.charts.invariance_items import (
     group_names,
     items_figure,
 )
+from factorscope.charts.placed_text import text_marks
 from factorscope.charts.theme import BLUE, GREY, INK, RED
 from factorscope.errors import check_choice
-from factorscope.text import decimal, distinct_labels, p_value
+from factorscope.text import coefficient, decimal, distinct_labels, p_value
 
 # The changes from which Chen (2007) counts a loss of fit as large.
 _LIMITS = {"cfi": -0.010, "rmsea": 0.015}
@@ -43,7 +44,7 @@ def _text(x: float, y: float, text: str, align: str = "left", bold: bool = False
 def _signed(value: float) -> str:
     if isnan(value):
         return ""
-    return ("+" if value >= 0.0005 else "") + decimal(value, 3).replace("-", "−")
+    return ("+" if value >= 0.0005 else "") + coefficient(value, 3)
 
 
 def _steps_figure(result: Invariance, bar: float = _BAR) -> Figure:
@@ -110,13 +111,7 @@ def _steps_template() -> VegaLite:
         marks("lines", "rule", at("x", "y", "x2"), color=GREY),
         marks("bars", "rect", at("x", "y", "x2", "y2"), fill=colour),
         marks("limits", "rule", at("x", "y", "x", "y2"), color=INK, strokeDash=[4, 3]),
-        marks(
-            "texts",
-            "text",
-            at(text="text"),
-            align=expr("datum.align"),
-            fontWeight=expr("datum.bold ? 'bold' : 'normal'"),
-        ),
+        text_marks(),
     ]
     return {"layer": layers}
 

@@ -15,7 +15,7 @@ from factorscope.charts.path_layout import ROW, Layout, clearest_spots
 from factorscope.charts.theme import BLUE, GREY, PAPER, RED
 from factorscope.core.linalg import Array
 from factorscope.errors import check_choice
-from factorscope.text import decimal, shorten
+from factorscope.text import coefficient, shorten
 
 
 class _Edge(NamedTuple):
@@ -88,7 +88,7 @@ def _drawn(result: Cfa) -> tuple[list[_Edge], dict[str, str]]:
     edges, variances = [], {}
     for op in ("=~", "~", "~~"):
         for p in table[table["op"] == op].itertuples():
-            text = decimal(p.std).replace("-", "−")
+            text = coefficient(p.std)
             if p.lhs == p.rhs:
                 variances[p.lhs] = text
             elif p.est != 0 and p.lhs in own:  # the covariates' own covariances are not modelled

@@ -9,10 +9,10 @@ from factorscope.analyses.scales import Scales
 from factorscope.charts.figure import Figure, Records
 from factorscope.charts.grammar import VegaLite, at, expr, label, marks
 from factorscope.charts.heatmap import CellGroup, heatmap, worded
-from factorscope.charts.placed_text import coefficient, room_for, text_at
+from factorscope.charts.placed_text import room_for, text_at, text_marks
 from factorscope.charts.theme import AMBER, BLUE, GREY, RED
 from factorscope.errors import check_choice
-from factorscope.text import distinct_labels
+from factorscope.text import coefficient, distinct_labels
 
 _PLOT = 240  # The width of the plotting area between the columns of text, in pixels.
 _COEFFICIENTS = {"alpha": (BLUE, "circle", -4), "omega": (AMBER, "square", 4)}
@@ -124,13 +124,7 @@ def _template() -> VegaLite:
         marks("bars", "rect", at("x", "y", "x2", "y2"), fill=colour),
         marks("intervals", "rule", at("x", "y", "x2"), stroke=colour, strokeWidth=1.5),
         marks("points", "point", point, fill=colour, stroke=None, size=42, opacity=1),
-        marks(
-            "texts",
-            "text",
-            at(text="text"),
-            align=expr("datum.align"),
-            fontWeight=expr("datum.bold ? 'bold' : 'normal'"),
-        ),
+        text_marks(),
     ]
     return {"layer": layers}
 

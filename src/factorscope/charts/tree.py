@@ -19,7 +19,7 @@ from factorscope.charts.tree_layout import label_spots, place
 from factorscope.charts.tree_marks import tree_template
 from factorscope.core.linalg import Array
 from factorscope.errors import DataError, check_share, check_whole, listing, plural
-from factorscope.text import decimal, distinct_labels, in_a_row, text_width
+from factorscope.text import coefficient, decimal, distinct_labels, in_a_row, text_width
 
 _LEFT = 78  # Room for the level captions.
 _TIGHT_LEFT = 52  # The same on a narrow page.
@@ -96,7 +96,7 @@ def tree_figure(
     tags = [f"{factor}*" if factor in unmatched else factor for factor in ids]
     for j, factor in enumerate(ids):
         if factor in values:
-            tags[j] += " " + decimal(values[factor]).replace("-", "−")
+            tags[j] += " " + coefficient(values[factor])
     shade = shades(values)
     nodes: Records = [
         {

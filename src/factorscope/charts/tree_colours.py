@@ -5,7 +5,7 @@ from math import ceil
 
 from factorscope.charts.figure import Records
 from factorscope.charts.theme import CHARACTER_WIDTH
-from factorscope.text import decimal, shorten, text_width
+from factorscope.text import coefficient, shorten, text_width
 
 # Shades never stretch over less than this, so that noise stays pale.
 _LEAST_REACH = 0.3
@@ -35,6 +35,6 @@ def colour_key(values: Mapping[str, float], title: str, y: float, width: float) 
     for i, shade in enumerate([-1, -0.5, 0, 0.5, 1]):
         x = left + _STEP * i
         box = {"left": x, "right": x + 24, "top": y - 6, "bottom": y + 6}
-        text = decimal(shade * full).replace("-", "−")
+        text = coefficient(shade * full)
         key.append({"text": text, "shade": shade, "y": y, **box})
     return key

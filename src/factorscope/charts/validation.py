@@ -9,11 +9,11 @@ from factorscope.analyses.scales import ScalesSpec
 from factorscope.analyses.validation_result import Validation
 from factorscope.charts.figure import Figure, Records
 from factorscope.charts.grammar import VegaLite, at, expr, marks, tooltip, where
-from factorscope.charts.placed_text import coefficient, room_for, text_at
+from factorscope.charts.placed_text import room_for, text_at
 from factorscope.charts.theme import BLUE, GREY, INK, RED
 from factorscope.charts.tree_colours import reach
 from factorscope.errors import check_choice
-from factorscope.text import distinct_labels, in_a_row
+from factorscope.text import coefficient, distinct_labels, in_a_row
 
 _CHOSEN = "datum.pick === selected"
 _ROW, _CELL = 17, 38  # Of the heatmap, in pixels.

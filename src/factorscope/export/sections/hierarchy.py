@@ -12,9 +12,9 @@ from factorscope.export.sections.shared import (
     loadings_table,
     with_names,
 )
-from factorscope.export.sections.wording import coefficient, extracted, series
+from factorscope.export.sections.wording import extracted, series
 from factorscope.export.tables import ApaTable, frame_table, matrix_table
-from factorscope.text import setting
+from factorscope.text import coefficient, setting
 
 
 def tables(result: Hierarchy, view: View) -> list[ApaTable]:

@@ -5,9 +5,9 @@ from factorscope.charts.tree import tree_figure
 from factorscope.errors import check_whole, plural
 from factorscope.export.sections.section import Section, View
 from factorscope.export.sections.shared import factor_title, with_names
-from factorscope.export.sections.wording import coefficient, interval
+from factorscope.export.sections.wording import interval
 from factorscope.export.tables import ApaTable, frame_table
-from factorscope.text import setting
+from factorscope.text import coefficient, setting
 
 
 def tables(result: EdgeIntervals, view: View) -> list[ApaTable]:

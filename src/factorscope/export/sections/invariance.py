@@ -12,13 +12,9 @@ from factorscope.export.sections.estimators import (
     scaling,
 )
 from factorscope.export.sections.section import Section, View
-from factorscope.export.sections.wording import (
-    coefficient,
-    fit_sentence,
-    paragraph,
-)
+from factorscope.export.sections.wording import fit_sentence, paragraph
 from factorscope.export.tables import ApaTable, Column, frame_table
-from factorscope.text import p_value
+from factorscope.text import coefficient, p_value
 
 _MOST_TESTS = 10
 

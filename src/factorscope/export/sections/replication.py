@@ -5,9 +5,9 @@ from factorscope.charts.replication import replication_figure
 from factorscope.errors import check_whole
 from factorscope.export.sections.section import Section, View
 from factorscope.export.sections.shared import factor_title, with_names
-from factorscope.export.sections.wording import coefficient, paragraph
+from factorscope.export.sections.wording import paragraph
 from factorscope.export.tables import ApaTable, frame_table
-from factorscope.text import setting
+from factorscope.text import coefficient, setting
 
 
 def tables(result: Comparability, view: View) -> list[ApaTable]:

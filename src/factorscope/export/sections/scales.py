@@ -7,15 +7,9 @@ from factorscope.analyses.scale_key_files import REVERSED
 from factorscope.analyses.scales import Scales, ScalesSpec
 from factorscope.charts.scales import both_correlations, scales_figure
 from factorscope.export.sections.section import Section, View
-from factorscope.export.sections.wording import (
-    coefficient,
-    interval,
-    paragraph,
-    series,
-    spread,
-)
+from factorscope.export.sections.wording import interval, paragraph, series, spread
 from factorscope.export.tables import ApaTable, Column, matrix_table
-from factorscope.text import decimal
+from factorscope.text import coefficient, decimal
 
 _MOST_SCALES_NAMED = 8
 

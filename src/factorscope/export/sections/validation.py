@@ -5,8 +5,9 @@ from factorscope.analyses.validation import ValidationSpec
 from factorscope.analyses.validation_result import Validation
 from factorscope.charts.validation import factor_titles, validation_figure
 from factorscope.export.sections.section import Section, View
-from factorscope.export.sections.wording import coefficient, interval, paragraph, series
+from factorscope.export.sections.wording import interval, paragraph, series
 from factorscope.export.tables import ApaTable, Column
+from factorscope.text import coefficient
 
 _MOST_OUTCOMES_NAMED = 6
 _OUTCOMES_PER_TABLE = 4  # With their intervals, no more fit across a page.

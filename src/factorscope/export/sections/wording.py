@@ -7,7 +7,7 @@ import pandas as pd
 
 from factorscope.analyses.sample import CORRELATIONS, EFA_METHODS, Sample
 from factorscope.data.embeddings import Embeddings
-from factorscope.text import decimal, fit_line
+from factorscope.text import coefficient, fit_line
 
 EXTRACTIONS = EFA_METHODS | {"minres": "minimum residuals", "pa": "principal axis factoring"}
 MISSING = {
@@ -29,11 +29,6 @@ def series(names: Iterable[object], limit: int = 12) -> str:
 
 def agreeing(count: int, one: str, several: str) -> str:
     return one if count == 1 else several
-
-
-def coefficient(value: float, digits: int = 2) -> str:
-    """Format a coefficient with a true minus sign."""
-    return decimal(value, digits).replace("-", "−")
 
 
 def spread(values: pd.Series) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 from factorscope.analyses.scale_keys import Keys
 from factorscope.analyses.scales import Scales, ScalesSpec
 from factorscope.analyses.spec import Computer, Spec
-from factorscope.text import decimal
+from factorscope.text import coefficient
 
 Row = dict[str, Any]
 
@@ -80,4 +80,4 @@ def _about(result: Scales, scale: str) -> str:
 
 
 def _number(value: float) -> str:
-    return decimal(value).replace("-", "−") if isfinite(value) else "–"
+    return coefficient(value) if isfinite(value) else "–"
